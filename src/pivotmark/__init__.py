@@ -1,0 +1,45 @@
+"""Watermark what a language model writes, and verify it from the text and the key alone."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pivotmark import stats
+    from pivotmark.documents.document import Document
+    from pivotmark.errors import PivotmarkError
+    from pivotmark.generate.sampler import Sampler
+    from pivotmark.generate.transformers_hook import for_transformers
+    from pivotmark.keys.key import Key
+    from pivotmark.verify.result import Result
+    from pivotmark.verify.verifier import Verifier
+
+__version__ = "0.1.0"
+__all__ = [
+    "Document",
+    "Key",
+    "PivotmarkError",
+    "Result",
+    "Sampler",
+    "Verifier",
+    "for_transformers",
+    "stats",
+]
+
+# Loaded on first use, so that `pivotmark --help` pays for none of them.
+_HOMES = {
+    "Document": "documents.document",
+    "Key": "keys.key",
+    "PivotmarkError": "errors",
+    "Result": "verify.result",
+    "Sampler": "generate.sampler",
+    "Verifier": "verify.verifier",
+    "for_transformers": "generate.transformers_hook",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "stats":
+        return import_module("pivotmark.stats")
+    if name in _HOMES:
+        return getattr(import_module(f"pivotmark.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'pivotmark' has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""The writing pipeline: logits in, marked tokens out."""

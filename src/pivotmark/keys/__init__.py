@@ -1,0 +1,1 @@
+"""The key file, and engines' own settings in and out."""

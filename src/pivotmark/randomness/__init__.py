@@ -1,0 +1,1 @@
+"""Per format: from a secret, a context and a token to numbers."""

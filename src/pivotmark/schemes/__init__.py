@@ -1,0 +1,1 @@
+"""Per scheme: how to sample and what the pivot is."""

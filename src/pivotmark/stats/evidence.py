@@ -1,0 +1,55 @@
+"""What a scheme hands to the statistics."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from pivotmark.arrays import Floats, Ints
+from pivotmark.stats.marked import GUMBEL, MarkedLaw
+
+
+class SumLaw(Protocol):
+    """The null law of each document's total score."""
+
+    def log_tail(self, totals: Floats, bounds: Ints) -> Floats:
+        """ln P0(total >= observed) per document: exact or conservative, and 0 without tokens."""
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    """A sum test that the pivots alone cannot express, with its null law."""
+
+    values: Floats  # (n,), or (n, columns) where the law takes several totals
+    law: SumLaw
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """The scored tokens of a batch of documents, end to end.
+
+    Document d owns the entries `bounds[d]:bounds[d + 1]`. In text that owes nothing to the key
+    the pivots are independent and uniform on (0, 1); large means marked. A discrete scheme has
+    already spread its pivot with a keyed tie-break.
+
+    `scores` holds further sum tests by name. "ars" replaces the usual one (two keys, bits),
+    "count" is a discrete scheme's own total, and "assisted" holds log likelihood ratios: each
+    one's exponential has null mean at most 1.
+    """
+
+    pivots: Floats
+    positions: Ints  # each pivot's token index within its document, rising
+    bounds: Ints
+    marked: MarkedLaw = GUMBEL
+    scores: Mapping[str, Score] = field(default_factory=dict)
+
+    @classmethod
+    def of_pivots(cls, pivots: Floats, marked: MarkedLaw = GUMBEL) -> "Evidence":
+        """One document in which every token is scored."""
+        return cls(pivots, np.arange(len(pivots)), np.array([0, len(pivots)]), marked)
+
+    @property
+    def counts(self) -> Ints:
+        """Scored tokens per document."""
+        return self.bounds[1:] - self.bounds[:-1]

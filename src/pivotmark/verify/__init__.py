@@ -1,0 +1,1 @@
+"""The reading pipeline: documents in, results out."""
