@@ -1,0 +1,37 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+DEFAULT_TEST = "auto"
+DEFAULT_ALPHA = 1e-4
+
+KeysOption = Annotated[
+    list[Path],
+    typer.Option(
+        "--key", metavar="KEY", help="A key file, or a folder of them. Repeat it for several keys."
+    ),
+]
+TestOption = Annotated[str, typer.Option("--test", metavar="NAME", help="The statistical test.")]
+AlphaOption = Annotated[
+    float,
+    typer.Option(
+        "--alpha", metavar="A", help="The highest chance of a false alarm for each document."
+    ),
+]
+AssistOption = Annotated[
+    str | None,
+    typer.Option(
+        "--assist",
+        metavar="MODEL",
+        help="A small language model that weighs the tokens: slower, and finds fainter marks.",
+    ),
+]
+ColumnOption = Annotated[
+    str | None,
+    typer.Option(
+        "--column", metavar="NAME", help="The CSV column or JSON field that holds the text."
+    ),
+]
