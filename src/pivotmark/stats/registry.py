@@ -16,7 +16,7 @@ class _Range:
 
 
 _FRACTION = _Range("a number above 0 and below 1", lambda x: 0 < x < 1)
-_DELTA = _Range("a number from 0.001 to 0.99", lambda x: 0.001 <= x <= 0.99)
+_DELTA = _Range("a number from 0.01 to 0.99", lambda x: 0.01 <= x <= 0.99)
 _ORDER = _Range("a number from -1 to 2", lambda x: -1 <= x <= 2)
 _CUT = _Range("a number from 0 to 0.5", lambda x: 0 <= x <= 0.5)
 _CELLS = _Range("a whole number from 2 to 100", lambda x: 2 <= x <= 100 and x.is_integer())
@@ -52,6 +52,13 @@ PIVOT_TESTS = tuple(name for name in _TESTS if name not in SCORE_TESTS)
 
 def resolve(spec: str, **params: float) -> Test:
     """The test that `spec` names: `name`, or `name:parameter=value,...` as in `trgof:s=1`."""
+    name, values = parse(spec, **params)
+    function = getattr(import_module(f"pivotmark.stats.{_TESTS[name][0]}"), name)
+    return partial(function, **values)
+
+
+def parse(spec: str, **params: float) -> tuple[str, dict[str, float]]:
+    """A test's name and its checked parameters."""
     name, _, written = (part.strip() for part in str(spec).partition(":"))
     if name not in _TESTS:
         raise unknown_name("test", name, _TESTS)
@@ -60,8 +67,7 @@ def resolve(spec: str, **params: float) -> Test:
         if parameter in values:
             raise PivotmarkError(f"the {name} test's parameter {parameter} is given twice")
         values[parameter] = _checked(name, parameter, value)
-    function = getattr(import_module(f"pivotmark.stats.{_TESTS[name][0]}"), name)
-    return partial(function, **values)
+    return name, values
 
 
 def _settings(name: str, written: str) -> list[tuple[str, str]]:

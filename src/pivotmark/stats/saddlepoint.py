@@ -84,10 +84,11 @@ class TabulatedLaw:
 
     def __init__(self, values: Floats, probabilities: Floats) -> None:
         possible = probabilities > 0
-        values, probabilities = values[possible], probabilities[possible] / probabilities.sum()
-        self._top = float(values.max())
+        values, slots = np.unique(values[possible], return_inverse=True)
+        probabilities = np.bincount(slots, probabilities[possible]) / probabilities.sum()
+        self._top = float(values[-1])
         scores = values - self._top
-        span = -scores.min()
+        span = -scores[0]
         self._constant = span < 1e-12
         if self._constant:
             return
@@ -132,4 +133,7 @@ def _lattice_slack(scores: Floats, weights: Floats) -> Floats:
     for octave in range(_OCTAVES):
         slack[:-1, octave] = (peaks * (np.pi / frequencies[:-2])).max(axis=1)
         peaks = np.where(peaks > 1e-9, peaks * peaks, 0)
+    # Steps finer than any of these frequencies show near the top, where few scores remain.
+    gaps = np.minimum(np.diff(scores), 2 * np.pi / frequencies[-1])
+    slack[:-1] = np.maximum(slack[:-1], (weights[:, 1:] @ gaps)[:, None])
     return np.maximum(slack[:-1], slack[1:])
