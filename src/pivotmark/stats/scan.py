@@ -1,0 +1,139 @@
+"""The strongest stretch of a text, with a p-value that pays for the search.
+
+The statistic is Page's CUSUM: the largest sum of log likelihood ratios over any stretch. Rounded
+to a lattice it is a Markov chain that keeps returning to 0, so under the null
+
+    P(it reaches b within n tokens) <= E(visits to 0) P(one excursion reaches b).
+
+Both factors are computed from the chain, and the bound is tight for long texts. It also covers
+every unmarked stretch of a text that is marked elsewhere, however the stretch was chosen.
+"""
+
+import math
+from functools import cache
+
+import numpy as np
+
+from pivotmark.arrays import Floats, Ints
+from pivotmark.jit import kernel
+from pivotmark.stats.evidence import Evidence
+from pivotmark.stats.marked import MarkedLaw
+from pivotmark.stats.ratios import CHAT, COLD_CHAT, LIVELY, WIDTHS, bin_of, ratio_table
+
+# (surprisal, intact, weight): a chat answer, a lively sentence or two, pages of cold text.
+_STRENGTHS = ((CHAT, 0.55, 0.65), (LIVELY, 0.6, 0.2), (COLD_CHAT, 0.9, 0.15))
+_COUNT = len(_STRENGTHS)
+_STEPS_PER_NAT = 16
+_TOP = 32 * _STEPS_PER_NAT
+_SETTLED = 128  # the chain is followed for so many tokens, on so many levels
+
+# The assisted evidence's part of the level. The rest guards against a wrong assistant.
+ASSISTED_WEIGHT = 0.5
+
+
+def _lattice_steps(ratios: Floats) -> Ints:
+    """Log ratios in lattice steps, rounded up as far as keeps their null mean at most 1."""
+    rounded = np.floor(_STEPS_PER_NAT * np.log(ratios) + np.linspace(-0.1, 1, 23)[:, None])
+    return rounded[np.exp(rounded / _STEPS_PER_NAT) @ WIDTHS <= 1][-1].astype(np.int64)
+
+
+@kernel
+def _excursion_tails(steps: Ints, chances: Floats) -> Floats:
+    """P(a walk from 0 reaches b before it is at or below 0 again), for b up to `_TOP`."""
+    climbs = np.zeros((_TOP, _TOP + 1))  # from x, where the walk first stands above x
+    passage = np.zeros(_TOP + 1)  # the same for a walk from 0
+    passage[0] = 1.0
+    tails = np.ones(_TOP + 1)
+    for x in range(_TOP):
+        for i in range(len(steps)):
+            if x + steps[i] > 0:
+                climbs[x, min(x + steps[i], _TOP)] += chances[i]
+        for below in range(1, x):
+            chance = climbs[x, below]
+            if chance > 0:
+                row, onward = climbs[x, below + 1 :], climbs[below, below + 1 :]
+                for y in range(len(row)):
+                    row[y] += chance * onward[y]
+        tails[x + 1] = 0.0
+        for y in range(x + 1, _TOP + 1):
+            climbs[x, y] /= max(1 - climbs[x, x], 1e-300)
+            passage[y] += passage[x] * climbs[x, y]
+            tails[x + 1] += passage[y]
+    return tails
+
+
+def _visits_to_zero(steps: Ints) -> tuple[float, float]:
+    """(a, b) such that n tokens start at most a + b n excursions on average.
+
+    The chance of standing at 0 only falls with time, and capping the chain only raises it.
+    """
+    drop = -min(int(steps.min()), 0)
+    law = np.bincount(np.minimum(steps, _SETTLED) + drop, WIDTHS, minlength=drop + _SETTLED + 1)
+    levels = np.zeros(_SETTLED)
+    levels[0], visits = 1.0, 0.0
+    for _ in range(_SETTLED):
+        visits += levels[0]
+        moved = np.convolve(levels, law)
+        levels = moved[drop : drop + _SETTLED]
+        levels[0] += moved[:drop].sum()
+        levels[-1] += 1 - levels.sum()
+    return visits - _SETTLED * levels[0], levels[0]
+
+
+@cache
+def _tables(marked: MarkedLaw) -> tuple[Ints, Floats, Floats]:
+    steps = [_lattice_steps(ratio_table(marked, s, intact)) for s, intact, _ in _STRENGTHS]
+    tails = np.array([_excursion_tails(row, WIDTHS) for row in steps])
+    weights = np.array([[weight] for *_, weight in _STRENGTHS])
+    visits = np.array([_visits_to_zero(row) for row in steps]) / weights
+    return np.column_stack(steps), np.log(np.maximum(tails, 1e-300)), visits
+
+
+@kernel
+def _scan(
+    pivots: Floats, stretches: Ints, steps: Ints, log_tails: Floats, visits: Floats
+) -> Floats:
+    log_pvalues = np.zeros(len(stretches))
+    level, peak = np.zeros(_COUNT, np.int64), np.zeros(_COUNT, np.int64)
+    for i in range(len(stretches)):
+        for k in range(_COUNT):
+            level[k] = peak[k] = 0
+        for pivot in pivots[stretches[i, 0] : stretches[i, 1]]:
+            row = bin_of(pivot)
+            for k in range(_COUNT):
+                level[k] = max(level[k] + steps[row, k], 0)
+                peak[k] = max(peak[k], level[k])
+        for k in range(_COUNT):
+            if peak[k] > 0:
+                # Past the table, Ville's inequality keeps the tail falling.
+                tail = min(log_tails[k, min(peak[k], _TOP)], -peak[k] / _STEPS_PER_NAT)
+                searched = math.log(visits[k, 0] + visits[k, 1] * stretches[i, 2])
+                log_pvalues[i] = min(log_pvalues[i], tail + searched)
+    return log_pvalues
+
+
+@kernel
+def _scan_ratios(log_ratios: Floats, stretches: Ints) -> Floats:
+    """Shiryaev-Roberts: the sum over starts of the ratios' products reaches x with chance n / x."""
+    log_pvalues = np.zeros(len(stretches))
+    for i in range(len(stretches)):
+        level = peak = -np.inf
+        for log_ratio in log_ratios[stretches[i, 0] : stretches[i, 1]]:
+            level = log_ratio + max(level, 0.0) + math.log1p(math.exp(-abs(level)))
+            peak = max(peak, level)
+        log_pvalues[i] = min(math.log(max(stretches[i, 2], 1)) - peak, 0.0)
+    return log_pvalues
+
+
+def scan(evidence: Evidence, stretches: Ints) -> Floats:
+    """ln p of the strongest part of each stretch, from the pivots alone.
+
+    A row of `stretches` is a start and an end in the batch's pivots, then the pivot count of the
+    document that was searched.
+    """
+    return _scan(evidence.pivots, stretches, *_tables(evidence.marked))
+
+
+def assisted_scan(evidence: Evidence, stretches: Ints) -> Floats:
+    """`scan` on the assisted ratios, whose law differs from token to token."""
+    return _scan_ratios(evidence.scores["assisted"].values, stretches)
