@@ -39,7 +39,7 @@ def render_report(verifier: "Verifier", checked: Sequence[tuple[Document, Result
     tested = {
         number: result.log10_pvalue
         for number, (_, result) in enumerate(checked, 1)
-        if result.verdict in ("detected", "not_detected")
+        if result.log10_pvalue is not None and result.verdict != "too_short"
     }
     qvalues = dict(zip(tested, log10_qvalues(list(tested.values())).tolist(), strict=True))
     return _PAGES.get_template("report.html").render(

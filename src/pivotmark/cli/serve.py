@@ -1,0 +1,92 @@
+"""`pivotmark serve`: the web page and the HTTP API."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pivotmark.cli.options import (
+    DEFAULT_ALPHA,
+    DEFAULT_TEST,
+    AlphaOption,
+    AssistOption,
+    KeysOption,
+    TestOption,
+)
+from pivotmark.errors import PivotmarkError, require_extra
+from pivotmark.web.settings import MEGABYTE, TOKEN_VARIABLE, Settings
+
+_DEFAULTS = Settings()
+
+
+def serve(
+    key: KeysOption,
+    port: Annotated[
+        int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any free port.")
+    ] = 8000,
+    host: Annotated[
+        str,
+        typer.Option(metavar="ADDRESS", help="Any address but loopback needs a token or --public."),
+    ] = _DEFAULTS.host,
+    token_file: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help=f"Holds the bearer token that callers need; or set {TOKEN_VARIABLE}.",
+        ),
+    ] = None,
+    public: Annotated[
+        bool, typer.Option("--public", help="Give anyone the verdict alone, under a rate limit.")
+    ] = False,
+    rate: Annotated[
+        int, typer.Option(metavar="N", min=1, help="Documents a minute for each public client.")
+    ] = _DEFAULTS.rate,
+    allow_host: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A name that callers use for this server. Repeatable."),
+    ] = None,
+    proxy: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ADDRESS", help="A proxy whose X-Forwarded-For is true. Repeatable."),
+    ] = None,
+    max_body: Annotated[
+        int, typer.Option(metavar="MB", min=1, help="The largest request.")
+    ] = _DEFAULTS.max_body // MEGABYTE,
+    test: TestOption = DEFAULT_TEST,
+    alpha: AlphaOption = DEFAULT_ALPHA,
+    assist: AssistOption = None,
+) -> None:
+    """Serve a page for checking texts and files, and an HTTP API."""
+    require_extra("web", "pivotmark serve")
+    settings = Settings(
+        host=host,
+        token=_read_token(token_file),
+        public=public,
+        rate=rate,
+        allowed_hosts=tuple(allow_host or ()),
+        proxies=tuple(proxy or ()),
+        max_body=max_body * MEGABYTE,
+    )
+
+    from pivotmark.keys.key import load_keys
+    from pivotmark.verify.verifier import Verifier
+    from pivotmark.web import server
+    from pivotmark.web.app import create_app
+
+    verifier = Verifier(load_keys(key), test=test, alpha=alpha, assist=assist)
+    with server.listen(host, port) as listener:
+        server.warm_up(verifier)
+        app = create_app(verifier, settings)
+        print(f"Serving on {server.url_of(listener)} (Ctrl+C stops it)", flush=True)
+        server.run(app, listener, settings)
+
+
+def _read_token(path: Path | None) -> str | None:
+    if path is None:
+        return os.environ.get(TOKEN_VARIABLE)
+    try:
+        return path.read_text(encoding="utf-8-sig", errors="replace").strip()
+    except OSError as error:
+        # Not its name: someone may have given the token itself by mistake.
+        raise PivotmarkError(f"cannot read the token file: {error.strerror}") from None

@@ -1,0 +1,42 @@
+"""Prometheus metrics."""
+
+from collections.abc import Iterable
+
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+)
+
+from pivotmark.verify.result import Result
+
+
+class Metrics:
+    """Strangers see only request counts: verdicts and durations tell of other people's texts."""
+
+    def __init__(self) -> None:
+        self._public = CollectorRegistry()
+        self._private = CollectorRegistry()
+        self._requests = Counter(
+            "pivotmark_requests", "Requests answered", ["route", "status"], registry=self._public
+        )
+        self._seconds = Histogram(
+            "pivotmark_request_seconds", "Time to answer", ["route"], registry=self._private
+        )
+        self._documents = Counter(
+            "pivotmark_documents", "Documents checked", ["verdict"], registry=self._private
+        )
+        ProcessCollector(registry=self._private)
+
+    def count_request(self, route: str, status: int, seconds: float) -> None:
+        self._requests.labels(route, status).inc()
+        self._seconds.labels(route).observe(seconds)
+
+    def count_results(self, results: Iterable[Result]) -> None:
+        for result in results:
+            self._documents.labels(result.verdict).inc()
+
+    def exposition(self, *, trusted: bool) -> bytes:
+        return generate_latest(self._public) + (generate_latest(self._private) if trusted else b"")

@@ -1,0 +1,73 @@
+"""What the routes share: checking a caller's documents within limits, without stalling others."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import NamedTuple
+
+import anyio
+from anyio import to_thread
+from starlette.requests import Request
+
+from pivotmark.documents.document import Document
+from pivotmark.verify.result import Result
+from pivotmark.verify.verifier import Verifier
+from pivotmark.web.batcher import Batcher
+from pivotmark.web.metrics import Metrics
+from pivotmark.web.rate_limit import RateLimit
+from pivotmark.web.reading import size
+from pivotmark.web.settings import Settings
+from pivotmark.web.uploads import enforce, parse_form, read_form
+
+_LARGEST_ON_THE_LOOP = 20_000  # characters: a few milliseconds' work
+_MOST_THREADS = 4
+_MOST_FORMS = 4
+
+
+class Caller(NamedTuple):
+    address: str
+    trusted: bool  # may see scores, and has no rate limit
+
+
+class Service:
+    def __init__(self, verifier: Verifier, settings: Settings) -> None:
+        self.verifier = verifier
+        self.settings = settings
+        self.metrics = Metrics()
+        self._rate_limit = RateLimit(settings.rate)
+        self._batcher = Batcher(verifier.check_many)
+        self._threads = anyio.CapacityLimiter(_MOST_THREADS)
+        self._forms = anyio.CapacityLimiter(_MOST_FORMS)
+
+    def charge_on_arrival(self, caller: Caller) -> None:
+        """Charge the first document before the body is read, so that bad requests cost too."""
+        if not caller.trusted:
+            self._rate_limit.charge(caller.address, 1)
+
+    async def check(self, caller: Caller, documents: list[Document]) -> list[Result]:
+        enforce(self.settings.quota(trusted=caller.trusted), documents)
+        if not caller.trusted:
+            self._rate_limit.charge(caller.address, len(documents), prepaid=1)
+        if self._is_quick(documents):
+            results = [await self._batcher.check(documents[0])]
+        else:
+            results = await to_thread.run_sync(
+                self.verifier.check_many, documents, limiter=self._threads
+            )
+        self.metrics.count_results(results)
+        return results
+
+    @asynccontextmanager
+    async def checked_form(self, request: Request) -> AsyncIterator[list[tuple[Document, Result]]]:
+        """A form's documents and their results. Files swell, so only a few are open at a time."""
+        quota = self.settings.quota(trusted=request.user.trusted)
+        form = await parse_form(request, quota)
+        async with self._forms:
+            documents = await read_form(form, quota)
+            yield list(zip(documents, await self.check(request.user, documents), strict=True))
+
+    def _is_quick(self, documents: list[Document]) -> bool:
+        return (
+            len(documents) == 1
+            and size(documents[0]) <= _LARGEST_ON_THE_LOOP
+            and self.verifier.assist is None
+        )

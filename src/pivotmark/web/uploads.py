@@ -1,0 +1,77 @@
+"""A multipart form becomes documents, without touching the disk."""
+
+import sys
+
+import anyio
+from anyio import to_process
+from starlette.datastructures import FormData
+from starlette.exceptions import HTTPException
+from starlette.formparsers import MultiPartException, MultiPartParser
+from starlette.requests import ClientDisconnect, Request
+
+from pivotmark.documents.document import Document
+from pivotmark.web.reading import read_within, size
+from pivotmark.web.settings import Quota
+
+SECONDS_TO_READ = 120.0
+
+
+class _InMemoryParser(MultiPartParser):
+    spool_max_size = sys.maxsize  # the body's size is already limited
+
+
+async def parse_form(request: Request, quota: Quota) -> FormData:
+    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        raise HTTPException(415, "send a form, with Content-Type: multipart/form-data")
+    parser = _InMemoryParser(
+        request.headers, request.stream(), max_files=quota.documents, max_part_size=sys.maxsize
+    )
+    try:
+        return await parser.parse()
+    except MultiPartException as error:
+        raise HTTPException(400, error.message) from None
+    except ClientDisconnect:
+        raise HTTPException(400, "the upload was broken off") from None
+
+
+async def read_form(form: FormData, quota: Quota) -> list[Document]:
+    """The pasted text, then each file's documents."""
+    text, column = _field(form, "text"), _field(form, "column")
+    # A browser turns a text box's line ends into CRLF on the way.
+    documents = [Document(text.replace("\r\n", "\n"), id="Pasted text")] if text else []
+    deadline = anyio.current_time() + SECONDS_TO_READ
+    for _, part in form.multi_items():
+        # A file input left empty still sends a part, with no name.
+        if not isinstance(part, str) and (part.filename or part.size):
+            name, data = part.filename or "upload", await part.read()
+            documents += await _read_apart(name, data, column, quota, deadline)
+            enforce(quota, documents)
+    if not documents:
+        raise HTTPException(422, "there is nothing to check: give a text or a file")
+    return documents
+
+
+def enforce(quota: Quota, documents: list[Document]) -> None:
+    if len(documents) > quota.documents:
+        raise HTTPException(413, f"a request may hold at most {quota.documents:,} documents")
+    if sum(map(size, documents)) > quota.characters:
+        raise HTTPException(413, f"a request may hold at most {quota.characters:,} characters")
+
+
+def _field(form: FormData, name: str) -> str | None:
+    value = form.get(name)
+    return value if isinstance(value, str) and value.strip() else None
+
+
+async def _read_apart(
+    name: str, data: bytes, column: str | None, quota: Quota, deadline: float
+) -> list[Document]:
+    """Read in a process that holds no key: it can crash or be stopped, and stalls nobody."""
+    with anyio.CancelScope(deadline=deadline):
+        try:
+            return await to_process.run_sync(
+                read_within, name, data, column, quota, cancellable=True
+            )
+        except anyio.BrokenWorkerProcess:
+            return [Document(id=name, error="the file made its reader fail; it may be damaged")]
+    return [Document(id=name, error=f"the upload was not read within {SECONDS_TO_READ:g} s")]

@@ -1,0 +1,93 @@
+import json
+import re
+from dataclasses import replace
+from hashlib import sha256
+
+import pytest
+from selectolax.lexbor import LexborHTMLParser
+
+from pivotmark import Document, Verifier, __version__
+from pivotmark.documents.inputs import read_bytes
+from pivotmark.report.page import render_report
+from pivotmark.verify.result import Intact
+
+PLAIN = " ".join(f"Parcel {number * 37} left dock {number}." for number in range(40))
+HOSTILE = "</title></mark><script>alert(1)</script><img src=x>\"'\x1b[2J\u202e\ud800{{7*7}}"
+
+
+@pytest.fixture
+def verifier(key):
+    return Verifier(key)
+
+
+def report(verifier, *documents):
+    return LexborHTMLParser(render_report(verifier, list(verifier.check_each(documents))))
+
+
+def words(page):
+    return " ".join(page.css_first("main").text().split())
+
+
+def test_the_page_holds_what_is_needed_to_repeat_the_check(verifier, key_path, marked_text):
+    data = marked_text.encode("utf-16")
+    page = report(verifier, *read_bytes("essay.txt", data))
+    for fact in (sha256(data).hexdigest(), verifier.keys[0].id, __version__, "level: 0.0001"):
+        assert fact in words(page)
+    assert str(json.loads(key_path.read_text())["secret"]) not in page.html
+    assert page.css(".plot .up")
+    assert not page.css("[src], link:not([href^=data]), a:not([href^='#'])")
+
+
+@pytest.mark.parametrize(
+    ("document", "said"),
+    [
+        (Document(PLAIN), "This does not mean that a person wrote the text"),
+        (Document(ids=range(300)), "No watermark detected"),
+        (Document("Hello."), "too little text for any verdict"),
+        (Document(""), "too little text for any verdict"),
+        (Document(error="the PDF is locked"), "Could not be checked the PDF is locked"),
+        (Document(PLAIN.replace(" ", "\u200b ", 3)), "3 invisible characters"),
+    ],
+)
+def test_each_outcome_is_said_in_words(verifier, document, said):
+    page = report(verifier, document)
+    assert said in words(page)
+    assert not page.css("mark")
+
+
+@pytest.mark.parametrize(
+    ("intact", "said"),
+    [(Intact(0.419), "at least 41% only a lower bound"), (Intact(0.4, 0.5, 0.6), "40% to 60%")],
+)
+def test_a_lower_bound_is_called_one(verifier, marked_text, intact, said):
+    checked = [(Document(marked_text), replace(verifier.check(marked_text), intact=intact))]
+    assert said in words(LexborHTMLParser(render_report(verifier, checked)))
+
+
+def test_the_overview_counts_only_documents_with_a_verdict(verifier, marked_text):
+    documents = [Document(marked_text), Document(PLAIN), Document("Hi"), Document(error="torn")]
+    page = report(verifier, *documents)
+    assert "2 documents with a verdict: at most 0.0002" in words(page)
+    pvalue, qvalue = (float(cell.attrs["data-value"]) for cell in page.css("td.number")[1:3])
+    assert qvalue - pvalue == pytest.approx(0.30103)
+    assert all(page.css_first(link.attrs["href"]) for link in page.css("a"))
+
+
+@pytest.mark.parametrize("copies", [1, 2])
+def test_texts_names_and_errors_stay_text(verifier, marked_text, copies):
+    document = Document(f"{HOSTILE} {marked_text} {HOSTILE}", id=HOSTILE)
+    result = verifier.check(document)
+    checked = [(document, replace(result, key=HOSTILE))]
+    checked += verifier.check_each([Document(id=HOSTILE, error=HOSTILE)] * (copies - 1))
+    html = render_report(verifier, checked)
+    page = LexborHTMLParser(html.encode())
+    assert (len(page.css("script")), len(page.css("img"))) == (1, 0)
+    assert not re.search("[\x1b\u202e]", html)
+    assert page.css_first(".name").text().endswith("\\x1b[2J\\u202e\\ud800{{7*7}}")
+
+
+def test_a_book_makes_a_small_page(verifier, marked_text):
+    book = " ".join(f"Entry {number}." for number in range(30_000)) + marked_text
+    page = report(verifier, Document(book))
+    assert page.css("mark")
+    assert len(page.html) < 40_000
