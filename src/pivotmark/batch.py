@@ -1,0 +1,41 @@
+"""Many documents' token ids in one array."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from pivotmark.arrays import Ints, TokenIds
+
+
+@dataclass(frozen=True, slots=True)
+class TokenBatch:
+    """Document d is `ids[bounds[d]:bounds[d + 1]]`."""
+
+    ids: TokenIds
+    bounds: Ints
+    shared: dict[Any, Any] = field(default_factory=dict)  # work that no key enters, done once
+
+    @classmethod
+    def of(cls, documents: Sequence[Any]) -> "TokenBatch":
+        """From one valid sequence of ids per document."""
+        rows = [np.asarray(row, dtype=np.uint32) for row in documents]
+        ids = rows[0] if len(rows) == 1 else np.concatenate(rows or [np.empty(0, np.uint32)])
+        return cls.with_lengths(ids, [len(row) for row in rows])
+
+    @classmethod
+    def with_lengths(cls, ids: TokenIds, lengths: Any) -> "TokenBatch":
+        bounds = np.zeros(len(lengths) + 1, np.int64)
+        bounds[1:] = lengths
+        return cls(np.require(ids, requirements="CW"), bounds.cumsum())
+
+    @property
+    def lengths(self) -> Ints:
+        return self.bounds[1:] - self.bounds[:-1]
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def __getitem__(self, document: int) -> TokenIds:
+        return self.ids[self.bounds[document] : self.bounds[document + 1]]

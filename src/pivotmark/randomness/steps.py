@@ -1,0 +1,166 @@
+"""Which tokens are scored: those with a context, and each repeat only once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pivotmark.arrays import Ints, TokenIds
+from pivotmark.batch import TokenBatch
+from pivotmark.jit import kernel
+from pivotmark.randomness.words import GOLDEN, add, mix
+
+PADDING = 0xFFFFFFFF
+_CHUNK = 1 << 14  # steps at a time, so that intermediate arrays stay in the cache
+
+PerStep = Callable[[TokenIds, TokenIds], Any]  # (contexts [n, width], tokens [n]) -> [n, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Steps:
+    """Chosen tokens of a batch; document d owns `at[bounds[d]:bounds[d + 1]]`."""
+
+    ids: TokenIds
+    origins: Ints  # where each document's first token stands in `ids`
+    width: int
+    at: Ints  # indices into `ids`
+    bounds: Ints
+
+    @classmethod
+    def every(cls, batch: TokenBatch, width: int, first: int) -> "Steps":
+        """Each document's tokens from index `first` on. A context that is too short is padded."""
+        ids, origins = batch.ids, batch.bounds[:-1]
+        if first < width:
+            ids, origins = _pad(ids, batch.bounds, width)
+        return cls(ids, origins, width, *_every(origins, batch.bounds, first))
+
+    def map(self, function: PerStep) -> Any:
+        """`function` of every step's context and token."""
+        head = function(*_gather(self.ids, self.at[:_CHUNK], self.width))
+        if len(self.at) <= _CHUNK:
+            return head
+        values = np.empty((len(self.at), *head.shape[1:]), head.dtype)
+        values[:_CHUNK] = head
+        for start in range(_CHUNK, len(self.at), _CHUNK):
+            part = slice(start, start + _CHUNK)
+            values[part] = function(*_gather(self.ids, self.at[part], self.width))
+        return values
+
+    def distinct(self, identity: PerStep) -> "Steps":
+        """The steps whose int64 `identity` is new to their document."""
+        at, bounds = _first_seen(self.map(identity), self.at, self.bounds)
+        return Steps(self.ids, self.origins, self.width, at, bounds)
+
+    def positions(self) -> Ints:
+        """Each step's token index within its document."""
+        return _positions(self.at, self.bounds, self.origins)
+
+
+@kernel
+def context_identity(contexts: TokenIds, tokens: TokenIds) -> Ints:
+    """An unkeyed hash of each context. A collision only drops a token from the score."""
+    identities = np.empty(len(contexts), np.int64)
+    for row in range(len(contexts)):
+        state = 0
+        for column in range(contexts.shape[1]):
+            state = add(state, np.int64(contexts[row, column])) * GOLDEN
+            state ^= state >> 29
+        identities[row] = state
+    return identities
+
+
+def pair_identity(contexts: TokenIds, tokens: TokenIds) -> Ints:
+    """An unkeyed hash of each context together with its token."""
+    return context_identity(contexts, tokens) * GOLDEN + tokens
+
+
+@kernel
+def ends_in_repeat(ids: TokenIds, width: int) -> bool:
+    """Whether the last `width` ids stood together earlier."""
+    last = len(ids) - width
+    for start in range(last):
+        matched = 0
+        while matched < width and ids[start + matched] == ids[last + matched]:
+            matched += 1
+        if matched == width:
+            return True
+    return False
+
+
+@kernel
+def _pad(ids: TokenIds, bounds: Ints, width: int) -> tuple[TokenIds, Ints]:
+    origins = np.empty(len(bounds) - 1, np.int64)
+    padded = np.full(len(ids) + width * len(origins), PADDING, np.uint32)
+    for document in range(len(origins)):
+        origins[document] = bounds[document] + width * (document + 1)
+        source, target = ids[bounds[document] : bounds[document + 1]], padded[origins[document] :]
+        for index in range(len(source)):
+            target[index] = source[index]
+    return padded, origins
+
+
+@kernel
+def _every(origins: Ints, token_bounds: Ints, first: int) -> tuple[Ints, Ints]:
+    at, bounds = np.empty(token_bounds[-1], np.int64), np.zeros(len(token_bounds), np.int64)
+    for document in range(len(origins)):
+        count = max(token_bounds[document + 1] - token_bounds[document] - first, 0)
+        own, start = at[bounds[document] :], origins[document] + first
+        for index in range(count):
+            own[index] = start + index
+        bounds[document + 1] = bounds[document] + count
+    return at[: bounds[-1]], bounds
+
+
+@kernel
+def _gather(ids: TokenIds, at: Ints, width: int) -> tuple[TokenIds, TokenIds]:
+    contexts, tokens = np.empty((len(at), width), np.uint32), np.empty(len(at), np.uint32)
+    for column in range(width):
+        for row in range(len(at)):
+            contexts[row, column] = ids[np.uint64(at[row] - width + column)]
+    for row in range(len(at)):
+        tokens[row] = ids[np.uint64(at[row])]
+    return contexts, tokens
+
+
+@kernel
+def _table_size(count: int) -> int:
+    # Sparse while it fits the cache, since a collision costs a mispredicted branch.
+    size = 16
+    while size < max(min(8 * count, 1 << 17), count + count // 2):
+        size *= 2
+    return size
+
+
+@kernel
+def _first_seen(identities: Ints, at: Ints, bounds: Ints) -> tuple[Ints, Ints]:
+    longest = 0
+    for document in range(len(bounds) - 1):
+        longest = max(longest, bounds[document + 1] - bounds[document])
+    # Slots hold step numbers. One from an earlier document counts as empty: no clearing.
+    table = np.full(_table_size(longest), -1, np.int32)
+    kept, kept_bounds, count = np.empty(len(at), np.int64), np.zeros(len(bounds), np.int64), 0
+    for document in range(len(bounds) - 1):
+        start, end = bounds[document], bounds[document + 1]
+        mask = _table_size(end - start) - 1
+        for step in range(start, end):
+            identity = identities[np.uint64(step)]
+            slot = np.uint64(mix(identity) & mask)
+            while table[slot] >= start and identities[table[slot]] != identity:
+                slot = np.uint64((np.int64(slot) + 1) & mask)
+            if table[slot] < start:
+                table[slot] = step
+                kept[np.uint64(count)] = at[np.uint64(step)]
+                count += 1
+        kept_bounds[document + 1] = count
+    return kept[:count], kept_bounds
+
+
+@kernel
+def _positions(at: Ints, bounds: Ints, origins: Ints) -> Ints:
+    positions = at.copy()
+    for document in range(len(origins)):
+        own, origin = positions[bounds[document] : bounds[document + 1]], origins[document]
+        for index in range(len(own)):
+            own[index] -= origin
+    return positions
