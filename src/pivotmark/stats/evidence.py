@@ -1,6 +1,6 @@
 """What a scheme hands to the statistics."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -26,6 +26,14 @@ class Score:
 
 
 @dataclass(frozen=True, slots=True)
+class Payload:
+    """A number read from the mark, with a bound on the chance that it is wrong."""
+
+    value: int
+    log10_error: float
+
+
+@dataclass(frozen=True, slots=True)
 class Evidence:
     """The scored tokens of a batch of documents, end to end.
 
@@ -36,6 +44,9 @@ class Evidence:
     `scores` holds further sum tests by name. "ars" replaces the usual one (two keys, bits),
     "count" is a discrete scheme's own total, and "assisted" holds log likelihood ratios: each
     one's exponential has null mean at most 1.
+
+    A scheme that chose these pivots among several sets by looking at the key, as a payload's
+    decoder does, states ln of their number in `log_searched`, and every p-value pays for it.
     """
 
     pivots: Floats
@@ -43,6 +54,8 @@ class Evidence:
     bounds: Ints
     marked: MarkedLaw = GUMBEL
     scores: Mapping[str, Score] = field(default_factory=dict)
+    log_searched: float = 0.0
+    payloads: Sequence[Payload | None] = ()  # per document, where the scheme carries one
 
     @classmethod
     def of_pivots(cls, pivots: Floats, marked: MarkedLaw = GUMBEL) -> "Evidence":

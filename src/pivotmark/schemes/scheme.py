@@ -1,0 +1,91 @@
+"""What a scheme is: a way to sample, and a pivot that is uniform in unmarked text."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from pivotmark.arrays import Floats, TokenIds
+from pivotmark.batch import TokenBatch
+from pivotmark.jit import kernel
+from pivotmark.randomness.native import Native
+from pivotmark.randomness.source import Source
+from pivotmark.randomness.steps import Steps
+from pivotmark.settings import Setting
+from pivotmark.stats.evidence import Evidence, Score
+from pivotmark.stats.marked import GUMBEL, MarkedLaw
+
+_NEGLIGIBLE = 32.0  # tokens this far below the top logit hold under 1e-8 of the mass together
+
+
+@dataclass(slots=True)
+class Step:
+    """One sequence's next token, about to be drawn."""
+
+    logits: Any  # [vocabulary], after temperature and truncation
+    likeliest: int
+    context: TokenIds  # [1, width]
+    rng: np.random.Generator  # for whatever the key does not decide
+
+    def support(self) -> tuple[TokenIds, Floats]:
+        """The tokens that can be drawn, in rising order, and their probabilities."""
+        tokens, gaps = _within_reach(self.logits, self.logits[self.likeliest])
+        weights = np.exp(gaps, out=gaps)
+        return tokens, np.multiply(weights, 1 / weights.sum(dtype=np.float64), dtype=np.float64)
+
+    def draw(self, tokens: TokenIds, weights: Floats) -> int:
+        """An ordinary draw, in proportion to `weights`."""
+        return int(tokens[quantile_index(weights, self.rng.random())])
+
+
+class Scheme(ABC):
+    """Subclass this for a new scheme. Every test, share and passages then work on it."""
+
+    name: ClassVar[str]
+    settings: ClassVar[Mapping[str, Setting]] = {}  # a native key's, beside `context_width`
+    unbiased: ClassVar[bool] = True
+    marked: MarkedLaw = GUMBEL
+    source: Source
+
+    @classmethod
+    def native(cls, source: Native, **settings: Any) -> Self:
+        """The scheme under a native key."""
+        build: Any = cls
+        return build(source, **settings)
+
+    @abstractmethod
+    def sample(self, step: Step) -> int:
+        """The marked token."""
+
+    @abstractmethod
+    def score(self, steps: Steps) -> tuple[Floats, Mapping[str, Score]]:
+        """Each step's pivot (uniform when unmarked, large when marked), and any own sum tests."""
+
+    def evidence(self, batch: TokenBatch) -> Evidence:
+        steps = self.source.steps(batch)
+        pivots, scores = self.score(steps)
+        return Evidence(pivots, steps.positions(), steps.bounds, self.marked, scores)
+
+
+@kernel
+def quantile_index(weights: Floats, quantile: float) -> int:
+    """The first index at which the running weight passes that share of the total."""
+    remaining, last = quantile * weights.sum(), 0
+    for index in range(len(weights)):
+        if weights[index] > 0:
+            last = index
+            remaining -= weights[index]
+            if remaining < 0:
+                break
+    return last
+
+
+@kernel
+def _within_reach(logits: Any, top: float) -> tuple[TokenIds, Any]:
+    tokens, gaps, count = np.empty(len(logits), np.uint32), np.empty_like(logits), np.uint64(0)
+    for token in range(len(logits)):
+        tokens[count], gaps[count] = token, logits[token] - top
+        count += np.uint64(logits[token] - top > -_NEGLIGIBLE)
+    return tokens[:count], gaps[:count]
