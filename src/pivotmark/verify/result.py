@@ -1,8 +1,11 @@
 """What a check says about one document."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
+
+from pivotmark.stats.evidence import Payload
 
 Verdict = Literal["detected", "not_detected", "too_short", "error"]
 
@@ -59,11 +62,16 @@ class Result:
     passages: tuple[Passage, ...] = ()
     repairs: tuple[str, ...] = ()  # what was undone in the reading that decided
     findings: Mapping[str, int] | None = None  # counts of invisible and look-alike characters
+    payload: Payload | None = None
     error: str | None = None
 
     @property
     def detected(self) -> bool:
         return self.verdict == "detected"
+
+    def paged(self, page_starts: Sequence[int]) -> tuple[Passage, ...]:
+        """The passages, each with the page on which it starts."""
+        return tuple(replace(p, page=bisect_right(page_starts, p.start)) for p in self.passages)
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON row. The core fields always stand; the others only when they have a value."""
@@ -87,6 +95,8 @@ class Result:
                 "device": self.device,
                 "repairs": list(self.repairs) or None,
                 "findings": dict(self.findings) if self.findings else None,
+                "payload": self.payload and self.payload.value,
+                "payload_log10_error": self.payload and self.payload.log10_error,
                 "error": self.error,
             }
         )

@@ -1,0 +1,158 @@
+"""From documents to results."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pivotmark.arrays import Floats, Ints
+from pivotmark.documents.document import Document
+from pivotmark.documents.tokenizer import Tokenizer
+from pivotmark.errors import PivotmarkError
+from pivotmark.keys.key import Key
+from pivotmark.stats.evidence import Evidence
+from pivotmark.stats.registry import resolve
+from pivotmark.verify.judge import Judge
+from pivotmark.verify.merge import merged
+from pivotmark.verify.result import Result
+from pivotmark.verify.rows import Checkable, Prepared, Rows, in_batches
+
+if TYPE_CHECKING:
+    from pivotmark.assist.assistant import Assistant
+
+
+class Verifier:
+    """Checks documents for the mark of one key, or of any of several. It is thread-safe.
+
+    The chance that a document which owes nothing to the keys is "detected" is at most `alpha`,
+    over all keys and readings together. `assist` names a small model that weighs the tokens;
+    `reference` is a sample of the model's own marked text, which tells how much of a passage
+    survived editing; `repair` also tries the text with the damage of saving and pasting undone.
+    """
+
+    def __init__(
+        self,
+        key: Key | Iterable[Key],
+        *,
+        test: str = "auto",
+        alpha: float = 1e-4,
+        assist: str | None = None,
+        reference: Iterable[Checkable] | None = None,
+        repair: bool = True,
+    ) -> None:
+        self.keys = _distinct_keys(key)
+        if not 0 < alpha < 1:
+            raise PivotmarkError("alpha is a chance of false alarm: above 0 and below 1")
+        self.test, self.alpha, self.assist, self.repair = test, alpha, assist, repair
+        self._judge = Judge(resolve(test), test, alpha, len(self.keys))
+        tokenizers = {each: Tokenizer.of(each) for each in {k.vocabulary for k in self.keys}}
+        self._keys_by_tokenizer: dict[Tokenizer, list[Key]] = {}
+        for each in self.keys:
+            self._keys_by_tokenizer.setdefault(tokenizers[each.vocabulary], []).append(each)
+        self._assistant = self._load_assistant(assist) if assist else None
+        if reference is not None:
+            self._learn_reference(list(reference))
+
+    def check(self, document: Checkable) -> Result:
+        """One text, list of token ids or `Document`. Bad input raises `PivotmarkError`."""
+        (result,) = self.check_many([document])
+        if result.error:
+            raise PivotmarkError(result.error)
+        return result
+
+    def check_many(self, documents: Iterable[Checkable]) -> list[Result]:
+        """Results in order; a bad document gets the verdict "error" and the rest go on."""
+        return [result for batch in in_batches(documents) for result in self._check(batch)]
+
+    def check_each(self, documents: Iterable[Checkable]) -> Iterator[tuple[Document, Result]]:
+        """Like `check_many`, but it holds only one batch at a time."""
+        for batch in in_batches(documents):
+            yield from zip(batch, self._check(batch), strict=True)
+
+    def evidence(self, documents: Iterable[Checkable], key: Key | None = None) -> Evidence:
+        """The pivots of texts as given, or of lists of ids, under the first key or `key`."""
+        key = key or self.keys[0]
+        prepared = Prepared([d for batch in in_batches(documents) for d in batch], repair=False)
+        rows = prepared.in_order(self._tokenizer_of(key), key.id_limit)
+        return self._evidence(key, rows, prepared.documents)
+
+    def trace(self, document: Document, result: Result) -> tuple[Ints, Floats]:
+        """Each scored token's place in the document and its log likelihood ratio.
+
+        Per-token values help to forge or scrub the mark: keep them from outsiders.
+        """
+        from pivotmark.stats.locate import along
+
+        key = next((key for key in self.keys if key.id == result.key_id), self.keys[0])
+        prepared = Prepared([document], repair=bool(result.repairs))
+        prepared.keep_reading(result.repairs)
+        rows = prepared.in_order(self._tokenizer_of(key), key.id_limit)
+        evidence = self._evidence(key, rows, [document])
+        return rows.offsets(0, evidence.positions), along(evidence, 0)
+
+    def _check(self, documents: list[Document]) -> list[Result]:
+        prepared = Prepared(documents, repair=self.repair)
+        candidates: list[list[Result]] = [[] for _ in documents]
+        for tokenizer, keys in self._keys_by_tokenizer.items():
+            for rows in prepared.rows(tokenizer, max(key.id_limit for key in keys)):
+                for key in keys:
+                    results = self._judge.results(key, rows, self._evidence(key, rows, documents))
+                    for owner, result in zip(rows.owners, results, strict=True):
+                        candidates[owner].append(result)
+        results = []
+        for index, (document, own) in enumerate(zip(documents, candidates, strict=True)):
+            if own:
+                result = own[0] if len(own) == 1 else merged(own)
+                result.id, result.findings = document.id, prepared.findings.get(index)
+                if document.page_starts and document.ids is None:
+                    result.passages = result.paged(document.page_starts)
+            else:
+                result = Result(document.id, "error", error=prepared.errors[index])
+            results.append(result)
+        return results
+
+    def _evidence(self, key: Key, rows: Rows, documents: Sequence[Document]) -> Evidence:
+        evidence = key.scheme.evidence(rows.batch)
+        if self._assistant is None:
+            return evidence
+        prompts = [documents[owner].prompt for owner in rows.owners]
+        return self._assistant.assisted(evidence, key.scheme, rows.batch, prompts)
+
+    def _tokenizer_of(self, key: Key) -> Tokenizer:
+        return next(t for t, keys in self._keys_by_tokenizer.items() if key in keys)
+
+    def _load_assistant(self, name: str) -> "Assistant":
+        for vocabulary in {key.vocabulary for key in self.keys}:
+            vocabulary.require_same(name, "the assisting model")
+        from pivotmark.assist.assistant import Assistant
+
+        return Assistant(name)
+
+    def _learn_reference(self, documents: list[Checkable]) -> None:
+        """Keep the sample's pivots for each key that marked it."""
+        for key in self.keys:
+            try:
+                pivots = self.evidence(documents, key).pivots
+            except PivotmarkError as error:
+                raise PivotmarkError(f"cannot use the reference: {error}") from None
+            # Texts under one key share pivots, which must not count twice here.
+            sample = Evidence.of_pivots(np.unique(pivots), key.scheme.marked)
+            if resolve("ars")(sample).log_pvalue[0] <= math.log(1e-4 / len(self.keys)):
+                self._judge.references[key.id] = pivots
+        if not self._judge.references:
+            raise PivotmarkError("the reference shows no mark: give the model's own marked text")
+
+
+def _distinct_keys(given: Key | Iterable[Key]) -> list[Key]:
+    keys = [given] if isinstance(given, Key) else list(given)
+    if not keys or not all(isinstance(key, Key) for key in keys):
+        raise PivotmarkError("a Verifier needs a Key or several, as from Key.load(path)")
+    by_name: dict[str, Key] = {}
+    for key in keys:
+        if by_name.setdefault(key.name, key).id != key.id:
+            raise PivotmarkError(
+                f"two keys are named {key.name!r}, so a result could not say which one it means; "
+                "change the name in one key file"
+            )
+    return list(by_name.values())

@@ -1,0 +1,126 @@
+"""Every engine's golden cases: per-token values bit for bit, sampled tokens and exact p-values."""
+
+import json
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from pivotmark import Key, Sampler
+from pivotmark.batch import TokenBatch
+from pivotmark.generate.device_rows import DeviceRows
+from pivotmark.randomness.steps import PADDING
+from pivotmark.schemes.scheme import Step
+from pivotmark.stats.registry import resolve
+
+FILES = [
+    json.loads(p.read_text()) for p in sorted(Path(__file__).parents[1].glob("data/vectors/*"))
+]
+
+STOCK_RULE_DIFFERS = (
+    "repeats_counted",
+    "repeats_none",
+    "history_11",
+    "history_12",
+    "over_4096_contexts",
+)
+
+
+def cases(kind):
+    return [
+        pytest.param(
+            file["format"].replace("_", "-"), case, id=f"{file['format']}-{case.get('name')}"
+        )
+        for file in FILES
+        for case in file[kind]
+    ]
+
+
+def key_of(engine, settings):
+    return Key.from_engine(engine, settings, tokenizer="gpt2", device="cpu")
+
+
+def per_token(scheme, contexts, tokens):
+    source = scheme.source
+    if scheme.name == "greenlist":
+        return {"green": source.green(contexts, tokens).tolist()}
+    if scheme.name == "synthid":
+        layers = source.layers(source.states(source.seeds(contexts), tokens)).T.tolist()
+        return {"g": [sum(bit << layer for layer, bit in enumerate(row)) for row in layers]}
+    sources = {"u": source, "u_b": getattr(scheme, "source_b", None)}
+    return {name: s.uniforms(contexts, tokens).tolist() for name, s in sources.items() if s}
+
+
+@pytest.mark.parametrize(("engine", "case"), cases("cases"))
+def test_per_token_values(engine, case):
+    scheme, expected = key_of(engine, case["settings"]).scheme, dict(case["expected"])
+    if "uses_key_a" in expected:
+        choices = zip(expected["uses_key_a"], expected["u"], expected["u_b"], strict=True)
+        expected["u"] = [a if uses_a in (1, "1") else b for uses_a, a, b in choices]
+    width = scheme.source.width
+    padding = [0 if engine == "sglang-synthid" else PADDING] * width
+    before = padding + (case["prompt_ids"] or [])
+    ids = np.array(before + case["token_ids"], np.uint32)
+    contexts = np.array([ids[at - width : at] for at in range(len(before), len(ids))], np.uint32)
+    found = per_token(scheme, contexts.reshape(len(case["token_ids"]), width), ids[len(before) :])
+    # SGLang shortens the context after a short prompt; a verifier without the prompt skips those.
+    skipped = width - 1 if (engine, case["name"]) == ("sglang", "short_prompt") else 0
+    for name, values in found.items():
+        pairs = list(zip(expected.get(name, ()), values, strict=name in expected))[skipped:]
+        stated = [(want, got) for want, got in pairs if want not in (None, "-", ".")]
+        assert all((int(want) if isinstance(want, str) else want) == got for want, got in stated)
+        assert (
+            stated
+            or len(case["token_ids"]) <= width + 1
+            or len(case["token_ids"]) > 4096
+            or "error" in expected
+        )
+
+
+def is_comparable(engine, case):
+    """Whether the stock p-value is exact and its rule, without a prompt, counts no repeat."""
+    settings = case["settings"]
+    blend = settings.get("alpha", 0) if engine == "vllm" else settings.get("mixing_alpha", 0)
+    return (
+        engine in ("vllm", "sglang", "tensorrt-llm", "textseal")
+        and case["prompt_ids"] is None
+        and case["expected"].get("p_value") is not None
+        and blend in (0, 0.5, 1)
+        and case["name"] not in STOCK_RULE_DIFFERS
+    )
+
+
+@pytest.mark.parametrize(
+    ("engine", "case"), [c for c in cases("cases") if is_comparable(*c.values)]
+)
+def test_ars_gives_the_stock_pvalue(engine, case):
+    evidence = key_of(engine, case["settings"]).scheme.evidence(TokenBatch.of([case["token_ids"]]))
+    scored = [at for at, flag in enumerate(case["expected"]["scored"]) if flag == "1"]
+    assert evidence.positions.tolist() == scored
+    found = math.exp(resolve("ars")(evidence).log_pvalue[0])
+    tolerance = 1e-4 if engine == "textseal" else 1e-7
+    assert found == pytest.approx(case["expected"]["p_value"], rel=tolerance, abs=0)
+
+
+@pytest.mark.parametrize(("engine", "case"), cases("sampler_cases"))
+def test_samplers(engine, case):
+    key, expected = key_of(engine, case["settings"]), case["expected"]
+    with np.errstate(divide="ignore"):
+        logits = np.log(case["probs"])
+    context = np.array([case["context"]], np.uint32)[:, -key.scheme.source.width :]
+    rng = np.random.default_rng(0)
+    if "token" in expected:
+        assert Sampler(key).sample(logits[None], [case["context"]])[0] == expected["token"]
+        on_device = DeviceRows(torch.tensor(logits[None]), key.scheme).sample([context], rng)
+        assert on_device[0] == expected["token"]
+    elif "boosted" in expected:
+        boosted = key.scheme.source.boosted(
+            context, logits, np.arange(len(logits), dtype=np.uint32)
+        )
+        assert np.flatnonzero(boosted).tolist() == sorted(expected["boosted"])
+    else:
+        tokens, probabilities = key.scheme.law(Step(logits, logits.argmax(), context, rng))
+        law = np.bincount(tokens, probabilities, len(logits))
+        assert law == pytest.approx(expected["probs"], abs=1e-4)
