@@ -1,0 +1,46 @@
+"""`pivotmark generate`: let a model answer under a key."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pivotmark.report.escaping import printable
+from pivotmark.report.progress import progress_bar
+
+
+def generate(
+    prompt: Annotated[
+        str, typer.Argument(help="A question, or text for a base model to continue.")
+    ],
+    key_path: Annotated[Path, typer.Option("--key", metavar="KEY", help="The key file.")],
+    model: Annotated[str, typer.Option(metavar="NAME", help="A hub name or a folder.")],
+    temperature: Annotated[float, typer.Option(metavar="T", help="Above 0.")] = 0.7,
+    max_tokens: Annotated[int, typer.Option(metavar="N", help="New tokens for each answer.")] = 200,
+    top_k: Annotated[int, typer.Option(metavar="K", help="0 keeps every token.")] = 0,
+    top_p: Annotated[float, typer.Option(metavar="P", help="1 keeps every token.")] = 1.0,
+    count: Annotated[int, typer.Option(metavar="N", min=1, max=100_000, help="Answers.")] = 1,
+    seed: Annotated[int | None, typer.Option(min=0, help="Makes the answers repeatable.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Write rows for `detect`.")] = False,
+) -> None:
+    """Write marked text with a language model."""
+    from pivotmark.generate.writer import Sampling, Writer
+    from pivotmark.keys.key import Key
+
+    key, sampling = Key.load(key_path), Sampling(temperature, max_tokens, top_k, top_p)
+    key.vocabulary.require_same(model, "the model")
+    writer, written = Writer(model, seed), 0
+    for batch in writer.batches([prompt] * count):
+        with progress_bar(f"Writing {written + len(batch)} of {count}", max_tokens) as advance:
+            answers = writer.answers(batch, key, sampling, advance)
+        for answer in answers:
+            written += 1
+            if as_json:
+                row = {"id": f"answer-{written}", "prompt": prompt}
+                print(json.dumps(row | {"text": answer.text, "ids": answer.ids}), flush=True)
+            else:
+                # A file must get the text exactly; a terminal must not obey it.
+                text = printable(answer.text, keep="\n\t") if sys.stdout.isatty() else answer.text
+                print(text if written == 1 else f"\n---\n\n{text}", flush=True)

@@ -1,0 +1,1 @@
+"""Experiments on the library's own schemes and tests."""
