@@ -29,7 +29,7 @@ def invert(
     that lie `period` apart, so that must exceed the whole spread of S tilted by theta.
     """
     theta, step, bend = theta[:, None], 2 * np.pi / period[:, None], bend[:, None]
-    chernoff = exponent(theta + 0j).real
+    chernoff = exponent(theta.astype(np.complex128)).real
     integral = np.zeros_like(theta)
     for first in range(0, _MOST_NODES, _BLOCK):
         v = step * (first + 0.5 + np.arange(_BLOCK))

@@ -63,7 +63,8 @@ def parse(spec: str, **params: float) -> tuple[str, dict[str, float]]:
     if name not in _TESTS:
         raise unknown_name("test", name, _TESTS)
     values: dict[str, float] = {}
-    for parameter, value in (*_settings(name, written), *params.items()):
+    given: list[tuple[str, str | float]] = [*_settings(name, written), *params.items()]
+    for parameter, value in given:
         if parameter in values:
             raise PivotmarkError(f"the {name} test's parameter {parameter} is given twice")
         values[parameter] = _checked(name, parameter, value)

@@ -8,7 +8,9 @@ from pivotmark.arrays import Floats, Ints
 from pivotmark.jit import kernel
 
 # Tilts, in units of one over the scores' range. Below the mean a few are enough.
-_TILTS = 4 * np.sinh(0.025 * np.arange(-64, 320))
+_TILTS = 4 * np.sinh(0.025 * np.arange(-112, 320))
+# Around the mean the formula is unsteady under heavy skew, and no verdict rests on it.
+_AT_THE_MEAN = 0.55
 _FREQUENCIES = 192
 _COARSE = 8  # lumpiness is looked for at one tilt in so many
 _OCTAVES = 16  # and at lengths 1, 2, 4, ...
@@ -25,8 +27,8 @@ def lugannani_rice(theta: float, cumulant: float, variance: float, total: float)
     chernoff = -rate if theta > 0 else 0.0
     w = math.copysign(math.sqrt(2 * rate), theta)
     u = theta * math.sqrt(variance)
-    if abs(w) < 1e-3:  # 1/u - 1/w is all rounding here; right-skewed sums lie below 1/2
-        return math.log(0.55)
+    if abs(w) < 1e-3:  # 1/u - 1/w is all rounding here
+        return math.log(_AT_THE_MEAN)
     if w < -30 or not u / w > 0:
         return chernoff
     if w < 30:
@@ -38,7 +40,8 @@ def lugannani_rice(theta: float, cumulant: float, variance: float, total: float)
     scaled = (mills + 1 / u - 1 / w) / math.sqrt(2 * math.pi)
     if shifted < 30 and rate < 450:
         scaled = max(scaled, 0.5 * math.erfc(shifted / math.sqrt(2)) * math.exp(rate))
-    return min(math.log(scaled) - rate, chernoff) if scaled > 0 else chernoff
+    tail = min(math.log(scaled) - rate, chernoff) if scaled > 0 else chernoff
+    return tail if w > 0 else max(tail, math.log(_AT_THE_MEAN))
 
 
 @kernel

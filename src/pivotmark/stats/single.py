@@ -40,7 +40,7 @@ def checked_pivots(pivots: ArrayLike) -> Floats:
     return values
 
 
-def test(pivots: ArrayLike, name: str = "auto", **params: float) -> Finding:
+def test(pivots: ArrayLike, name: str = "auto", **params: float) -> Finding:  # noqa: PT028
     """Test pivots that are independent and uniform on [0, 1] in unmarked text, large if marked.
 
     >>> round(test([0.99, 0.7, 0.999, 0.95], "ars").log10_pvalue, 2)

@@ -39,7 +39,7 @@ def _log_tail(n: int, t: float, cells: float = 20) -> float:
 @kernel
 def _least_cost(points: int, cells: int, m: int) -> int:
     """The cost of spreading the points evenly."""
-    each, extra = divmod(points, max(cells, 1))
+    each, extra = divmod(points, cells)
     return cells * ((each - m) * (each - m - 1) // 2) + extra * (each - m)
 
 
@@ -52,7 +52,7 @@ def _exact_tail(n: int, cells: int, cost: int, factorials: Floats) -> float:
     # Only costs from low to high are possible and still undecided.
     low, high = np.zeros(n + 1, np.int64), np.zeros(n + 1, np.int64)
     mass[0, 0], high[0], tail = 1.0, 1, 0.0
-    beyond = np.zeros(cost + 1)
+    beyond, costs = np.zeros(cost + 1), (points - m) * (points - m - 1) // 2
     for filled in range(1, cells):
         left = cells - filled
         rest = np.exp(points * math.log(left * n / cells) - left * n / cells - factorials)
@@ -69,7 +69,7 @@ def _exact_tail(n: int, cells: int, cost: int, factorials: Floats) -> float:
             for q in range(stop - 1, start - 1, -1):
                 beyond[q] = beyond[q + 1] + mass[used, q]
             for x in range(n + 1 - used):
-                added, chance = _least_cost(x, 1, m), one[x]
+                added, chance = costs[x], one[x]
                 decided = min(max(new_high[used + x] - added, start), stop)
                 tail += chance * beyond[decided] * rest[n - used - x]
                 if decided > start:
@@ -88,23 +88,27 @@ def _log_tail_bound(n: int, cells: int, cost: int) -> float:
     log_chances = counts * math.log(mean) - mean - log_factorials(counts[-1])[counts]
     # Capping a cell's cost leaves the event as it is, and tames the tilted law.
     costs = np.minimum((counts - n // cells) * (counts - n // cells - 1) // 2, cost)
-    low = min(math.sqrt(2 / cells), 0.5) / (mean + 1)
-    high = 100 * low + 10
-    for _ in range(14):
-        theta = math.sqrt(low * high)
+
+    def tilted(theta: float) -> tuple[Floats, float]:
         exponents = log_chances + theta * costs
-        weights = np.exp(exponents - exponents.max())
-        low, high = (
-            (theta, high) if cells * (weights @ costs) < cost * weights.sum() else (low, theta)
+        weights = np.exp(np.maximum(exponents - exponents.max(), -100))
+        return weights / weights.sum(), exponents.max() + math.log(weights.sum())
+
+    # Any tilt is valid. Approach the best from below: just past it, the bound shoots up.
+    theta, high = min(min(math.sqrt(2 / cells), 0.5) / (mean + 1), 0.3 / math.sqrt(cost)), 10.0
+    for _ in range(14):
+        middle = math.sqrt(theta * high)
+        theta, high = (
+            (middle, high) if cells * tilted(middle)[0] @ costs < cost else (theta, middle)
         )
-    log_mass = exponents.max() + math.log(weights.sum())
+    weights, log_mass = tilted(theta)
     log_total = n * math.log(n) - n - math.lgamma(n + 1)
     chernoff = cells * log_mass - theta * cost - log_total
     size = 2 ** math.ceil(math.log2(12 * math.sqrt(n) + 64))
     if len(counts) > size:
         return chernoff
     total = n - cells * int(counts[0])
-    share = _tilted_share(weights / weights.sum(), costs, cells, total, cost, theta, size)
+    share = _tilted_share(weights, costs, cells, total, cost, theta, size)
     return chernoff + math.log(max(share, 0) + 1e-13)
 
 

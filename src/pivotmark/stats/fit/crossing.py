@@ -51,4 +51,4 @@ def clearing_tangent(boundary: Floats) -> Floats:
     All of m sorted uniforms lie above the line j x / m with chance 1 - x (Daniels' theorem).
     """
     rest = np.arange(len(boundary))[::-1]
-    return 1 - rest * np.diff(boundary, append=1) / (1 - boundary)
+    return np.maximum(1 - rest * np.diff(boundary, append=1) / (1 - boundary), 0)

@@ -22,12 +22,12 @@ LEVELS = (np.arange(121) / 16) ** 2
 
 def _ad(p: Floats) -> float:
     n = len(p)
-    return -n - np.arange(1, 2 * n, 2) @ np.log(p * (1 - p[::-1])) / n
+    return -n - float(np.arange(1, 2 * n, 2) @ np.log(p * (1 - p[::-1]))) / n
 
 
 def _cvm(p: Floats) -> float:
     gaps = p - (np.arange(len(p)) + 0.5) / len(p)
-    return 1 / (12 * len(p)) + gaps @ gaps
+    return 1 / (12 * len(p)) + float(gaps @ gaps)
 
 
 def _watson(p: Floats) -> float:
