@@ -85,7 +85,7 @@ def test_pasted_text_is_shown_with_its_passages(page, verifier, marked_text):
     check(page, text)
     expect(page.locator(".headline")).to_have_text("Watermark detected")
     assert page.locator(".text").text_content() == text
-    passages = [text[passage.start : passage.end] for passage in verifier.check(text).passages]
+    passages = [text[found.start : found.end].lstrip() for found in verifier.check(text).passages]
     assert page.locator("mark").all_text_contents() == passages != []
 
 

@@ -26,7 +26,10 @@ def test_an_oversized_body_is_refused(client_of, declared, route, media):
     reply = client_of(max_body=1_000_000).post(
         route, content=body if declared else iter([body]), headers={"content-type": media}
     )
-    assert (reply.status_code, reply.json()) == (413, {"error": "a request may hold at most 1 MB"})
+    assert (reply.status_code, reply.json()) == (
+        413,
+        {"error": "this request may hold at most 1 MB"},
+    )
 
 
 def test_too_many_documents_are_refused_however_they_come(client):
@@ -37,8 +40,12 @@ def test_too_many_documents_are_refused_however_they_come(client):
 
 
 def test_the_public_may_not_send_a_library(client_of):
-    reply = client_of(public=True).post("/v1/detect", json={"text": "a" * 1_000_001})
-    assert "1,000,000 characters" in reply.json()["error"]
+    client = client_of(public=True)
+    for size, cause in [(1_000_001, "1,000,000 characters"), (3_000_000, "2 MB")]:
+        assert cause in client.post("/v1/detect", json={"text": "a" * size}).json()["error"]
+    padded = {"files": ("page.html", f"<!-- {'x' * 3_000_000} --><p>Hello</p>")}
+    for route in ("/v1/detect/files", "/v1/report"):
+        assert client.post(route, files=padded).status_code == 200
 
 
 def test_the_rate_limit_counts_documents_and_spares_the_token(client_of):
@@ -95,18 +102,17 @@ def test_the_rate_limit_forgets_the_longest_silent():
         limit.charge("192.0.2.3", 1)
 
 
-async def ten_bytes():
-    return {"type": "http.request", "body": b"0123456789"}
+@pytest.mark.parametrize(("size", "places"), [(100_000, 8), (3_000, capacity.MOST_REQUESTS)])
+def test_a_full_service_refuses_and_then_recovers(size, places):
+    async def receive():
+        return {"type": "http.request", "body": bytes(size)}
 
-
-@pytest.mark.parametrize(("max_body", "places"), [(10, 8), (10**6, capacity.MOST_REQUESTS)])
-def test_a_full_service_refuses_and_then_recovers(max_body, places):
     async def fill(room, count):
         with ExitStack() as held:
             for _ in range(count):
-                await held.enter_context(room.reserve(ten_bytes, 0))()
+                await held.enter_context(room.reserve(receive, 0, size))()
 
-    room = Capacity(max_body)
+    room = Capacity(100_000)
     with pytest.raises(HTTPException, match="503"):
         asyncio.run(fill(room, places + 1))
     asyncio.run(fill(room, places))
@@ -114,7 +120,7 @@ def test_a_full_service_refuses_and_then_recovers(max_body, places):
 
 def test_a_body_that_never_comes_times_out(monkeypatch):
     async def wait():
-        with Capacity(10).reserve(asyncio.Event().wait, 0) as receive:
+        with Capacity(10).reserve(asyncio.Event().wait, 0, 10) as receive:
             await receive()
 
     monkeypatch.setattr(capacity, "SECONDS_TO_SEND", 0.01)

@@ -20,7 +20,8 @@ def stretches(text: str, passages: Sequence[Passage]) -> Iterator[Stretch]:
     shorten = len(text) > LONGEST_SHOWN_WHOLE
     done = 0
     for number, passage in sorted(enumerate(passages, 1), key=lambda pair: pair[1].start):
-        start = max(done, passage.start)
+        # Past any leading blank lines, so that the passage's number stands by its first word.
+        start = max(done, passage.end - len(text[passage.start : passage.end].lstrip()))
         yield from _unmarked(text[done:start], shorten)
         done = max(start, passage.end)
         yield Stretch(text[start:done], passage=number)

@@ -1,5 +1,7 @@
 """The routes for programs."""
 
+from typing import Any
+
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
@@ -8,12 +10,11 @@ from pivotmark.verify.result import Result
 from pivotmark.web import schemas
 from pivotmark.web.refusals import json_reply
 from pivotmark.web.service import Service
+from pivotmark.web.settings import Settings
 
 
 def add_api(app: FastAPI, service: Service) -> None:
-    public = service.settings.public
-    one = schemas.PublicResult if public else Result
-    many = schemas.PublicResults if public else schemas.Results
+    one, many = _reply_models(service.settings)
 
     @app.post("/v1/detect", response_model=one)
     async def detect(submission: schemas.Submission, request: Request) -> Response:
@@ -44,6 +45,15 @@ def add_api(app: FastAPI, service: Service) -> None:
         """Give Prometheus metrics."""
         exposition = service.metrics.exposition(trusted=request.user.trusted)
         return Response(exposition, media_type=CONTENT_TYPE_LATEST)
+
+
+def _reply_models(settings: Settings) -> tuple[Any, Any]:
+    """What the API's reference shows for one document, and for several."""
+    if not settings.public:
+        return Result, schemas.Results
+    if settings.token is None:
+        return schemas.PublicResult, schemas.PublicResults
+    return Result | schemas.PublicResult, schemas.Results | schemas.PublicResults
 
 
 def _results_reply(request: Request, results: list[Result]) -> Response:

@@ -11,19 +11,20 @@ from pivotmark.web.settings import MEGABYTE
 
 MOST_REQUESTS = 2_048
 MOST_FULL_BODIES = 8
+SMALL_BODY = 64_000  # always has room, so that uploads cannot crowd out pages
 SECONDS_TO_SEND = 120.0
 
 
 class Capacity:
     def __init__(self, max_body: int) -> None:
-        self._max_body = max_body
+        self._most_bytes = MOST_FULL_BODIES * max_body
         self._requests = 0
         self._bytes = 0
 
     @contextmanager
-    def reserve(self, receive: Receive, declared_size: int) -> Iterator[Receive]:
+    def reserve(self, receive: Receive, declared_size: int, largest: int) -> Iterator[Receive]:
         """Hold a place for one request, and give a `receive` that enforces the limits."""
-        self._check_size(declared_size)
+        _check_size(declared_size, largest)
         if self._requests >= MOST_REQUESTS:
             raise _busy()
         deadline = asyncio.get_running_loop().time() + SECONDS_TO_SEND
@@ -39,8 +40,8 @@ class Capacity:
             size = len(message.get("body", b""))
             received += size
             self._bytes += size
-            self._check_size(received)  # a chunked body declares no size
-            if self._bytes > MOST_FULL_BODIES * self._max_body:
+            _check_size(received, largest)  # a chunked body declares no size
+            if self._bytes > self._most_bytes and received > SMALL_BODY:
                 raise _busy()
             return message
 
@@ -51,9 +52,10 @@ class Capacity:
             self._requests -= 1
             self._bytes -= received
 
-    def _check_size(self, size: int) -> None:
-        if size > self._max_body:
-            raise HTTPException(413, f"a request may hold at most {self._max_body / MEGABYTE:g} MB")
+
+def _check_size(size: int, largest: int) -> None:
+    if size > largest:
+        raise HTTPException(413, f"this request may hold at most {largest / MEGABYTE:g} MB")
 
 
 def _busy() -> HTTPException:

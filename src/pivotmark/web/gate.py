@@ -17,6 +17,7 @@ _HEADERS = [
     (b"x-content-type-options", b"nosniff"),
     (b"x-frame-options", b"DENY"),
 ]
+_FORM_ROUTES = ("/v1/detect/files", "/v1/report")
 _log = logging.getLogger("pivotmark.web")
 
 
@@ -60,5 +61,8 @@ class Gate:
         if scope["method"] != "POST":
             return await self._app(scope, receive, send)
         self._service.charge_on_arrival(caller)
-        with self._capacity.reserve(receive, int(headers.get(b"content-length", 0))) as limited:
+        is_form = scope["path"] in _FORM_ROUTES
+        largest = self._service.settings.largest_body(trusted=trusted, is_form=is_form)
+        declared = int(headers.get(b"content-length", 0))
+        with self._capacity.reserve(receive, declared, largest) as limited:
             await self._app(scope, limited, send)

@@ -30,4 +30,5 @@ async def on_invalid_body(request: Request, error: RequestValidationError) -> Re
         return refusal(HTTPException(415, "send JSON, with Content-Type: application/json"))
     if first["type"] == "json_invalid":
         return refusal(HTTPException(422, "the body is not valid JSON"))
-    return refusal(HTTPException(422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}"))
+    status = 413 if first["type"] == "too_long" else 422
+    return refusal(HTTPException(status, f"{'.'.join(map(str, first['loc']))}: {first['msg']}"))

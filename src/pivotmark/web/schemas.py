@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from pivotmark.documents.document import Document
 from pivotmark.verify.result import Result, Verdict
+from pivotmark.web.settings import MOST_DOCUMENTS
 
 # Without it, a long list of wrong items would make as long a list of errors.
 _FAIL_FAST = Field(fail_fast=True)
@@ -32,7 +33,7 @@ class Submission(BaseModel):
 class Batch(BaseModel):
     """Several documents. A bad one gets the verdict "error", and the rest go on."""
 
-    documents: Annotated[list[Submission], _FAIL_FAST]
+    documents: Annotated[list[Submission], _FAIL_FAST, Field(max_length=MOST_DOCUMENTS)]
 
 
 class PublicResult(BaseModel):

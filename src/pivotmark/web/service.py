@@ -1,7 +1,7 @@
 """What the routes share: checking a caller's documents within limits, without stalling others."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from typing import NamedTuple
 
 import anyio
@@ -16,11 +16,11 @@ from pivotmark.web.metrics import Metrics
 from pivotmark.web.rate_limit import RateLimit
 from pivotmark.web.reading import size
 from pivotmark.web.settings import Settings
-from pivotmark.web.uploads import enforce, parse_form, read_form
+from pivotmark.web.uploads import enforce, files_in, parse_form, read_form
 
 _LARGEST_ON_THE_LOOP = 20_000  # characters: a few milliseconds' work
 _MOST_THREADS = 4
-_MOST_FORMS = 4
+_MOST_UPLOADS = 4
 
 
 class Caller(NamedTuple):
@@ -36,7 +36,7 @@ class Service:
         self._rate_limit = RateLimit(settings.rate)
         self._batcher = Batcher(verifier.check_many)
         self._threads = anyio.CapacityLimiter(_MOST_THREADS)
-        self._forms = anyio.CapacityLimiter(_MOST_FORMS)
+        self._uploads = anyio.CapacityLimiter(_MOST_UPLOADS)
 
     def charge_on_arrival(self, caller: Caller) -> None:
         """Charge the first document before the body is read, so that bad requests cost too."""
@@ -61,7 +61,7 @@ class Service:
         """A form's documents and their results. Files swell, so only a few are open at a time."""
         quota = self.settings.quota(trusted=request.user.trusted)
         form = await parse_form(request, quota)
-        async with self._forms:
+        async with self._uploads if files_in(form) else nullcontext():
             documents = await read_form(form, quota)
             yield list(zip(documents, await self.check(request.user, documents), strict=True))
 

@@ -8,6 +8,7 @@ from pivotmark.errors import PivotmarkError
 
 TOKEN_VARIABLE = "PIVOTMARK_TOKEN"
 MEGABYTE = 1_000_000
+MOST_DOCUMENTS = 1_000
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 
 
@@ -60,7 +61,11 @@ class Settings:
             return None
         return frozenset(name.lower() for name in (*LOOPBACK_NAMES, self.host, *self.allowed_hosts))
 
+    def largest_body(self, *, trusted: bool, is_form: bool) -> int:
+        """JSON is parsed on the event loop and swells in memory, so strangers may send less."""
+        return self.max_body if trusted or is_form else min(self.max_body, 2 * MEGABYTE)
+
     def quota(self, *, trusted: bool) -> Quota:
         if trusted:
-            return Quota(documents=1_000, characters=10_000_000)
-        return Quota(documents=min(self.rate, 1_000), characters=1_000_000)
+            return Quota(documents=MOST_DOCUMENTS, characters=10_000_000)
+        return Quota(documents=min(self.rate, MOST_DOCUMENTS), characters=1_000_000)

@@ -4,7 +4,7 @@ import sys
 
 import anyio
 from anyio import to_process
-from starlette.datastructures import FormData
+from starlette.datastructures import FormData, UploadFile
 from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect, Request
@@ -34,18 +34,22 @@ async def parse_form(request: Request, quota: Quota) -> FormData:
         raise HTTPException(400, "the upload was broken off") from None
 
 
+def files_in(form: FormData) -> list[UploadFile]:
+    parts = [part for _, part in form.multi_items() if isinstance(part, UploadFile)]
+    # A file input left empty still sends a part, with no name.
+    return [part for part in parts if part.filename or part.size]
+
+
 async def read_form(form: FormData, quota: Quota) -> list[Document]:
     """The pasted text, then each file's documents."""
     text, column = _field(form, "text"), _field(form, "column")
     # A browser turns a text box's line ends into CRLF on the way.
     documents = [Document(text.replace("\r\n", "\n"), id="Pasted text")] if text else []
     deadline = anyio.current_time() + SECONDS_TO_READ
-    for _, part in form.multi_items():
-        # A file input left empty still sends a part, with no name.
-        if not isinstance(part, str) and (part.filename or part.size):
-            name, data = part.filename or "upload", await part.read()
-            documents += await _read_apart(name, data, column, quota, deadline)
-            enforce(quota, documents)
+    for file in files_in(form):
+        name, data = file.filename or "upload", await file.read()
+        documents += await _read_apart(name, data, column, quota, deadline)
+        enforce(quota, documents)
     if not documents:
         raise HTTPException(422, "there is nothing to check: give a text or a file")
     return documents
