@@ -15,17 +15,18 @@ from pivotmark.stats.saddlepoint import TabulatedLaw
 from pivotmark.stats.scan import ASSISTED_WEIGHT, assisted_scan, scan
 from pivotmark.stats.sums import sum_test
 
-PARTS = ("whole", "scattered", "passage", "assisted", "assisted passage")
+PARTS = ("sum", "sparse sum", "scan", "assisted sum", "assisted scan")
 
-# A text of this many pivots gives half the weight that an endless one gives to the lesser parts.
-_LONG = 900
+# The lesser parts' weights in an endless text. They have half as much at _LONG pivots, and next to
+# nothing in one answer, where they would add little to the first sum.
+_LONG = 600
 _SCATTERED_WEIGHT, _PASSAGE_WEIGHT = 0.15, 0.5
 
 
 @cache
 def _sum_scores(marked: MarkedLaw) -> tuple[Floats, TabulatedLaw, TabulatedLaw]:
     """Log ratios for a lightly edited chat answer, and for the few survivors of heavy editing."""
-    whole = np.log(ratio_table(marked, CHAT, 0.55))
+    whole = np.log(ratio_table(marked, CHAT, 0.62))
     scattered = np.log(ratio_table(marked, LIVELY, 0.08))
     laws = TabulatedLaw(whole, WIDTHS), TabulatedLaw(scattered, WIDTHS)
     return np.array([whole, scattered]), *laws
@@ -50,7 +51,7 @@ def _weigh(parts: Floats, stretches: Ints) -> tuple[Floats, Ints]:
     log_pvalues, deciding = np.zeros(len(stretches)), np.zeros(len(stretches), np.int64)
     assisted = ASSISTED_WEIGHT if len(parts) == len(PARTS) else 0.0
     for d in range(len(stretches)):
-        length = (stretches[d, 2] + 1) / (stretches[d, 2] + _LONG)
+        length = 1 - 0.99 / (1 + (stretches[d, 2] / _LONG) ** 2)
         scattered, passage = _SCATTERED_WEIGHT * length, _PASSAGE_WEIGHT * length
         weights = (
             (1 - assisted) * (1 - scattered - passage),
@@ -76,11 +77,11 @@ def auto_log_pvalues(evidence: Evidence, documents: Ints | slice) -> tuple[Float
 
     scores, whole, scattered = _sum_scores(evidence.marked)
     totals = _totals(evidence.pivots, stretches, scores)
-    parts = [
-        whole.log_tail(totals[0], bounds),
-        scattered.log_tail(totals[1], bounds),
-        scan(evidence, stretches),
-    ]
+    if "ars" in evidence.scores:  # it sees what one pivot cannot hold, such as a second key
+        throughout = sum_test(evidence.scores["ars"], evidence.bounds).log_pvalue[documents]
+    else:
+        throughout = whole.log_tail(totals[0], bounds)
+    parts = [throughout, scattered.log_tail(totals[1], bounds), scan(evidence, stretches)]
     if "assisted" in evidence.scores:
         parts.append(sum_test(evidence.scores["assisted"], evidence.bounds).log_pvalue[documents])
         parts.append(assisted_scan(evidence, stretches))

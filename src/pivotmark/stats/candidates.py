@@ -70,7 +70,7 @@ def _switch_chances(kinds: Bytes) -> tuple[Floats, Floats]:
 def _fit(track: Track) -> tuple[Floats, float]:
     """The law of a passage's strength in this document, and the chance that all of it is marked."""
     logs = strength_likelihoods(track)
-    best = logs[0].max()
+    best = max(logs[0])
     prior, in_passages, whole = np.zeros(STRENGTHS), 0.0, 0.0
     for k in range(STRENGTHS):
         weight = np.exp(logs[0, k] - best)
@@ -114,18 +114,18 @@ def _search(
     scored: tuple[Floats, Ints, Ints, Floats],
     documents: Ints,
     tokens: Ints,
+    offsets: Ints,
     width: int,
     breaks: Bytes,
     table: Floats,
     trust: Floats,
 ) -> tuple[Ints, Ints]:
     pivots, positions, bounds, log_ratios = scored
-    offsets = np.cumsum(tokens)
     spans, counts = [], np.empty((len(documents), 2), np.int64)
     for i, d in enumerate(documents):
         n, first = tokens[d], bounds[d]
-        rows = np.full(n, _UNSCORED, np.uint8)
-        assisted = np.ones(n if len(log_ratios) else 0, np.float32)
+        rows, assisted = np.empty(n, np.uint8), np.empty(n if len(log_ratios) else 0, np.float32)
+        rows[:], assisted[:] = _UNSCORED, 1
         for j in range(first, bounds[d + 1]):
             rows[positions[j]] = bin_of(pivots[j])
             if len(log_ratios):
@@ -161,4 +161,4 @@ def candidates(
     scored = evidence.pivots, evidence.positions, evidence.bounds, log_ratios
     kinds = np.empty(0, np.uint8) if breaks is None else breaks
     strengths = _strengths(evidence.marked, assisted is not None)
-    return _search(scored, documents, tokens, width, kinds, *strengths)
+    return _search(scored, documents, tokens, tokens.cumsum(), width, kinds, *strengths)

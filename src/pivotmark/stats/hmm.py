@@ -14,7 +14,7 @@ from pivotmark.jit import kernel, reducing_kernel
 
 Bytes = NDArray[np.uint8]
 
-STRENGTHS = 8  # a constant, so that the loops over them unroll
+STRENGTHS = 8
 LARGEST_LOG_RATIO = 20.0
 _RESCALE = 32  # so many of the largest ratios cannot overflow
 
@@ -64,13 +64,13 @@ def forward(track: Track, prior: Floats, gains: Floats) -> float:
     With the other states held as odds against that one, the backward pass needs nothing more.
     """
     table, trust, rows, assisted, entries, exits, enters, leaves = track
-    odds, total = np.zeros(STRENGTHS), 0.0
+    odds, total = np.zeros(len(prior)), 0.0
     for t in range(len(rows)):
         enter, leave = enters[entries[t]] if t else 0.5, leaves[exits[t]]
         row, extra = rows[t], assisted[t] if len(assisted) else 0.0
         gains[t] = gain = 1 - enter + leave * total
         scale, total = 1 / gain, 0.0
-        for k in range(STRENGTHS):
+        for k in range(len(prior)):
             arriving = (1 - leave) * odds[k] + enter * prior[k]
             odds[k] = (table[row, k] + trust[k] * extra) * arriving * scale
             total += odds[k]
@@ -82,15 +82,15 @@ def posterior(track: Track, prior: Floats, chances: Floats) -> None:
     """Fill `chances` with each token's chance of being marked. `prior` is over the strengths."""
     table, trust, rows, assisted, entries, exits, enters, leaves = track
     unmarked = 1 / (1 + forward(track, prior, chances))
-    odds = np.ones(STRENGTHS)
+    odds = np.ones(len(prior))
     for t in range(len(rows) - 1, -1, -1):
         enter, leave = enters[entries[t]], leaves[exits[t]]
         row, extra, fresh = rows[t], assisted[t] if len(assisted) else 0.0, 0.0
-        for k in range(STRENGTHS):
+        for k in range(len(prior)):
             odds[k] *= table[row, k] + trust[k] * extra
             fresh += prior[k] * odds[k]
         gain = 1 - enter + enter * fresh
         scale = 1 / gain
-        for k in range(STRENGTHS):
+        for k in range(len(prior)):
             odds[k] = (leave + (1 - leave) * odds[k]) * scale
         chances[t], unmarked = 1 - unmarked, unmarked * (gain / chances[t])

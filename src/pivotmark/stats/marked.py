@@ -34,7 +34,7 @@ def _inverse_cdf(p: Floats, q: float) -> Floats:
     # The distance is triangular; heavy rivals widen it from q to about sqrt(q), or blur it away.
     distance = p / (1 + np.sqrt(1 - p))
     near = np.minimum(distance / math.sqrt(q), 1)
-    return 0.7 * near * (2 - near) + 0.3 * p
+    return 0.95 * near * (2 - near) + 0.05 * p
 
 
 def _coupling_cdf(p: Floats, q: float) -> Floats:
@@ -64,8 +64,10 @@ def reweighted(alpha: float) -> MarkedLaw:
     """The first `alpha` of a keyed order's mass moves to its last `alpha`."""
 
     def cdf(p: Floats, q: float) -> Floats:
-        moved = np.minimum(np.minimum(p, 1 - p), alpha)
-        return p + 0.8 * (1 - q) * moved
+        # Among many small tokens the rank's density is a step; among few it is a slope.
+        step = 0.9 * (1 - q) ** 3
+        slope = min(1 - q, 1 - step) * 4 * alpha * (1 - alpha)
+        return p + step * np.minimum(np.minimum(p, 1 - p), alpha) + slope * p * (1 - p)
 
     return MarkedLaw("reweight", cdf)
 

@@ -41,9 +41,8 @@ def _lattice_steps(ratios: Floats) -> Ints:
 def _excursion_tails(steps: Ints, chances: Floats) -> Floats:
     """P(a walk from 0 reaches b before it is at or below 0 again), for b up to `_TOP`."""
     climbs = np.zeros((_TOP, _TOP + 1))  # from x, where the walk first stands above x
-    passage = np.zeros(_TOP + 1)  # the same for a walk from 0
-    passage[0] = 1.0
-    tails = np.ones(_TOP + 1)
+    passage, tails = np.zeros(len(climbs) + 1), np.zeros(len(climbs) + 1)  # for a walk from 0
+    passage[0] = tails[0] = 1.0
     for x in range(_TOP):
         for i in range(len(steps)):
             if x + steps[i] > 0:
@@ -54,7 +53,6 @@ def _excursion_tails(steps: Ints, chances: Floats) -> Floats:
                 row, onward = climbs[x, below + 1 :], climbs[below, below + 1 :]
                 for y in range(len(row)):
                     row[y] += chance * onward[y]
-        tails[x + 1] = 0.0
         for y in range(x + 1, _TOP + 1):
             climbs[x, y] /= max(1 - climbs[x, x], 1e-300)
             passage[y] += passage[x] * climbs[x, y]
@@ -94,7 +92,7 @@ def _scan(
     pivots: Floats, stretches: Ints, steps: Ints, log_tails: Floats, visits: Floats
 ) -> Floats:
     log_pvalues = np.zeros(len(stretches))
-    level, peak = np.zeros(_COUNT, np.int64), np.zeros(_COUNT, np.int64)
+    level, peak = np.empty(_COUNT, np.int64), np.empty(_COUNT, np.int64)
     for i in range(len(stretches)):
         for k in range(_COUNT):
             level[k] = peak[k] = 0
