@@ -13,6 +13,7 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
+from pivotmark.alphabet import letters_of
 from pivotmark.errors import PivotmarkError
 
 
@@ -20,22 +21,33 @@ from pivotmark.errors import PivotmarkError
 class Vocabulary:
     """A tokenizer as a key records it."""
 
-    name: str  # on the Hugging Face hub, or a path
+    name: str  # on the Hugging Face hub, a path, or an alphabet such as "alphabet:protein"
     fingerprint: str
     size: int
 
     @classmethod
     def of(cls, name: str | os.PathLike[str]) -> "Vocabulary":
         name = str(Path(name).resolve()) if name and Path(name).exists() else str(name)
-        return cls(name, **TokenizerFile.of(name).identity)
+        return cls(name, **_identity(name))
+
+    @property
+    def letters(self) -> str | None:
+        """An alphabet's letters, by token id. None for a language model's tokenizer."""
+        return letters_of(self.name)
 
     def require_same(self, name: str, role: str) -> None:
         """Stop unless the tokenizer of `name` is this one."""
-        if TokenizerFile.of(name).identity["fingerprint"] != self.fingerprint:
+        if _identity(name)["fingerprint"] != self.fingerprint:
             raise PivotmarkError(
                 f"the vocabulary of {role} {name!r} differs from the one that the key was made "
                 f"for ({self.name}, fingerprint {self.fingerprint[:12]}); use that very tokenizer"
             )
+
+
+def _identity(name: str) -> dict[str, Any]:
+    if letters := letters_of(name):
+        return {"fingerprint": hashlib.sha256(letters.encode()).hexdigest(), "size": len(letters)}
+    return TokenizerFile.of(name).identity
 
 
 class TokenizerFile:

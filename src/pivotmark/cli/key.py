@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from pivotmark.alphabet import NAMED, PREFIX
 from pivotmark.errors import PivotmarkError
 from pivotmark.keys.engines import ENGINES
 from pivotmark.report.escaping import printable
+from pivotmark.schemes import BUILT_IN
 
 if TYPE_CHECKING:
     from pivotmark.keys.key import Key
@@ -21,9 +23,7 @@ KeyPath = Annotated[Path, typer.Argument(metavar="KEY", help="The key file.")]
 Output = Annotated[
     Path, typer.Option("--output", "-o", metavar="KEY", help="The new key file; never overwritten.")
 ]
-Tokenizer = Annotated[
-    str, typer.Option(metavar="NAME", help="The model's tokenizer: a hub name or a folder.")
-]
+_TOKENIZER = typer.Option(metavar="NAME", help="The model's tokenizer: a hub name or a folder.")
 Name = Annotated[
     str | None, typer.Option(help="What results call this key. [default: the file's name]")
 ]
@@ -37,10 +37,17 @@ Device = Annotated[
 
 @key_app.command()
 def new(
-    tokenizer: Tokenizer,
     output: Output,
+    tokenizer: Annotated[str | None, _TOKENIZER] = None,
+    alphabet: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help=f"In place of a tokenizer: {', '.join(NAMED)}, or its letters."
+        ),
+    ] = None,
     scheme: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The watermarking scheme. [default: gumbel]")
+        str | None,
+        typer.Option(metavar="NAME", help=f"One of: {', '.join(BUILT_IN)}. [default: gumbel]"),
     ] = None,
     engine: Annotated[
         str | None, typer.Option(metavar="NAME", help="Make the key in this engine's format.")
@@ -60,6 +67,9 @@ def new(
     """Make a key with a fresh secret."""
     from pivotmark.keys.key import Key
 
+    if bool(tokenizer) == bool(alphabet):
+        raise PivotmarkError("give either --tokenizer NAME or, for sequences, --alphabet NAME")
+    tokenizer = tokenizer or f"{PREFIX}{alphabet}"
     settings = dict(map(_setting, assignments or ()))
     if payload_bits is not None:
         if engine or scheme not in (None, "gumbel", "payload"):
@@ -75,7 +85,7 @@ def new(
 @key_app.command("import")
 def import_(
     engine: Engine,
-    tokenizer: Tokenizer,
+    tokenizer: Annotated[str, _TOKENIZER],
     config: Annotated[
         Path, typer.Option(metavar="FILE", help="The engine's own settings, as JSON.")
     ],

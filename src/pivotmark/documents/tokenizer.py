@@ -7,6 +7,7 @@ the two are known to differ.
 
 import json
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from itertools import compress
@@ -17,6 +18,7 @@ import numpy as np
 import tokie
 
 from pivotmark.batch import TokenBatch
+from pivotmark.documents.letters import Letters
 from pivotmark.documents.pieces import Pieces
 from pivotmark.errors import PivotmarkError
 from pivotmark.vocabulary import TokenizerFile, Vocabulary
@@ -30,18 +32,40 @@ _PROBE = (
 )
 
 
-class Tokenizer:
+class Tokenizer(ABC):
     """Encodes text with no special tokens added, no padding and no truncation."""
-
-    def __init__(self, file: TokenizerFile) -> None:
-        self._file = file
-        self._fast = file.derived("encoder-0.1.tkz", self._write_checked, _read_fast)
 
     @staticmethod
     def of(vocabulary: Vocabulary) -> "Tokenizer":
         """The tokenizer that a key names. One that has changed since is an error."""
         vocabulary.require_same(vocabulary.name, "the tokenizer")
-        return _tokenizer(TokenizerFile.of(vocabulary.name))
+        return _tokenizer(vocabulary.letters or TokenizerFile.of(vocabulary.name))
+
+    @property
+    @abstractmethod
+    def pieces(self) -> Pieces | Letters:
+        """Where tokens stand in a text, and where its sentences end."""
+
+    @abstractmethod
+    def encode(self, texts: Sequence[str]) -> TokenBatch: ...
+
+
+class _AlphabetTokenizer(Tokenizer):
+    def __init__(self, letters: str) -> None:
+        self._letters = Letters(letters)
+
+    @property
+    def pieces(self) -> Letters:
+        return self._letters
+
+    def encode(self, texts: Sequence[str]) -> TokenBatch:
+        return self._letters.encode(texts)
+
+
+class _ModelTokenizer(Tokenizer):
+    def __init__(self, file: TokenizerFile) -> None:
+        self._file = file
+        self._fast = file.derived("encoder-0.1.tkz", self._write_checked, _read_fast)
 
     @cached_property
     def pieces(self) -> Pieces:
@@ -110,8 +134,8 @@ class Tokenizer:
 
 
 @cache
-def _tokenizer(file: TokenizerFile) -> Tokenizer:
-    return Tokenizer(file)
+def _tokenizer(source: TokenizerFile | str) -> Tokenizer:
+    return _AlphabetTokenizer(source) if isinstance(source, str) else _ModelTokenizer(source)
 
 
 def _read_fast(path: Path) -> Any:

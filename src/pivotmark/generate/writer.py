@@ -4,7 +4,7 @@ import math
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from functools import partial
 from typing import Any
 
 from pivotmark.errors import PivotmarkError
@@ -59,10 +59,9 @@ class Writer:
         """One answer per prompt. `on_step(1)` is called for each token of each batch."""
         if key:
             key.vocabulary.require_same(self.model.name, "the model")
-        answers, stop_ids = [], set(self.model.stop_ids)
+        answers = []
         for batch in self.batches(prompts):
-            for prompt, row in zip(batch, self._ids(batch, key, sampling, on_step), strict=True):
-                ids = list(takewhile(lambda token: token not in stop_ids, row))
+            for prompt, ids in zip(batch, self._ids(batch, key, sampling, on_step), strict=True):
                 answers.append(Answer(prompt, self.model.tokenizer.decode(ids), ids))
         return answers
 
@@ -73,7 +72,9 @@ class Writer:
         sampling: Sampling,
         on_step: Callable[[int], None] | None,
     ) -> list[list[int]]:
-        inputs = self.model.inputs(prompts)
+        from pivotmark.generate.drafts import WaterMax, before_stop, best_of_drafts
+
+        inputs, stop_ids = self.model.inputs(prompts), set(self.model.stop_ids)
         length = inputs["input_ids"].shape[1]
         if length + sampling.max_tokens > self.model.max_positions:
             raise PivotmarkError(
@@ -86,15 +87,20 @@ class Writer:
                 on_step(1)
             return scores
 
-        output = self.model.network.generate(
-            **inputs,
+        generate = partial(
+            self.model.network.generate,
             do_sample=True,
             temperature=float(sampling.temperature),
             top_k=sampling.top_k,
             top_p=sampling.top_p,
-            max_new_tokens=sampling.max_tokens,
             pad_token_id=self.model.tokenizer.pad_token_id,
             logits_processor=[report],
+        )
+        if key and isinstance(key.scheme, WaterMax):
+            return best_of_drafts(generate, inputs, key.scheme, sampling.max_tokens, stop_ids)
+        output = generate(
+            **inputs,
+            max_new_tokens=sampling.max_tokens,
             watermarking_config=for_transformers(key) if key else None,
         )
-        return output[:, length:].tolist()
+        return [before_stop(row, stop_ids) for row in output[:, length:].tolist()]

@@ -1,5 +1,6 @@
 """Native keys: a 128-bit secret under any scheme."""
 
+import math
 import secrets
 
 from pivotmark.keys.recipe import Recipe, Values
@@ -7,6 +8,10 @@ from pivotmark.randomness.native import Native
 from pivotmark.schemes import scheme_named
 from pivotmark.schemes.scheme import Scheme
 from pivotmark.settings import integer, text
+from pivotmark.vocabulary import Vocabulary
+
+# An alphabet's default context is the shortest that has this many values (docs/proteins.md).
+_FEWEST_CONTEXTS = 4096
 
 
 def native_recipe(scheme_name: str) -> Recipe:
@@ -16,6 +21,16 @@ def native_recipe(scheme_name: str) -> Recipe:
         source = Native(bytes.fromhex(values["secret"]), values["context_width"])
         return scheme.native(source, **{name: values[name] for name in scheme.settings})
 
+    def complete(values: Values, vocabulary: Vocabulary) -> Values:
+        defaults = {}
+        if vocabulary.letters:
+            defaults["context_width"] = math.ceil(
+                math.log2(_FEWEST_CONTEXTS) / math.log2(vocabulary.size)
+            )
+        if scheme_name == "binary":
+            defaults["bits"] = max(vocabulary.size - 1, 1).bit_length()
+        return defaults | values
+
     return Recipe(
         settings={
             "secret": text("[0-9a-f]{32}", "32 hexadecimal digits").as_secret(),
@@ -24,4 +39,5 @@ def native_recipe(scheme_name: str) -> Recipe:
         },
         build=build,
         fresh=lambda: {"secret": secrets.token_hex(16)},
+        complete=complete,
     )

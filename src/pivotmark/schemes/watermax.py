@@ -1,0 +1,75 @@
+"""WaterMax (Giboulot and Furon 2024): draft each chunk several times and keep the best scorer.
+
+A token's score is the standard normal at its uniform, which is the pivot. The drafts come from
+`pivotmark.generate.drafts`.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import ClassVar
+
+import numpy as np
+from scipy.special import log_ndtr, ndtr, ndtri
+
+from pivotmark.arrays import Floats, Ints
+from pivotmark.batch import TokenBatch
+from pivotmark.errors import PivotmarkError
+from pivotmark.randomness.native import Native
+from pivotmark.randomness.steps import Steps
+from pivotmark.schemes.scheme import Scheme, Step
+from pivotmark.settings import Setting, integer
+from pivotmark.stats.evidence import Score
+from pivotmark.stats.marked import MarkedLaw
+
+
+class Normal:
+    """Each token's score is a standard normal."""
+
+    def log_tail(self, totals: Floats, bounds: Ints) -> Floats:
+        counts = np.diff(bounds)
+        return np.where(counts > 0, log_ndtr(-totals / np.sqrt(counts.clip(1))), 0.0)
+
+
+class WaterMax(Scheme):
+    name = "watermax"
+    settings: ClassVar[Mapping[str, Setting]] = {
+        "drafts": integer(2, 64, 4),
+        "chunk": integer(1, 1024, 8),
+    }
+    unbiased = False  # only nearly: equal drafts share a score, which favours the odd one out
+    source: Native
+
+    def __init__(self, source: Native, drafts: int, chunk: int) -> None:
+        self.source, self.drafts, self.chunk = source, drafts, chunk
+        self.marked = _marked(drafts, chunk)
+
+    def sample(self, step: Step) -> int:
+        raise PivotmarkError(
+            "watermax chooses among whole drafts, so it cannot mark one token at a time: use "
+            "`pivotmark generate` or pivotmark.generate.writer.Writer, or a key of another scheme"
+        )
+
+    def best_draft(
+        self, written: Sequence[int], drafts: Sequence[Sequence[int]], rng: np.random.Generator
+    ) -> int:
+        """The index of the continuation of `written` that has the smallest p-value."""
+        evidence = self.evidence(TokenBatch.of([[*written, *draft] for draft in drafts]))
+        is_new = evidence.positions >= len(written)
+        owners = np.arange(len(drafts)).repeat(evidence.counts)[is_new]
+        counts = np.bincount(owners, minlength=len(drafts))
+        totals = np.bincount(owners, evidence.scores["ars"].values[is_new], len(drafts))
+        # A draft with nothing to score, such as the answer's end, must keep its chance.
+        unscored = rng.standard_normal(len(drafts))
+        return int(np.where(counts > 0, totals / np.sqrt(counts.clip(1)), unscored).argmax())
+
+    def score(self, steps: Steps) -> tuple[Floats, Mapping[str, Score]]:
+        uniforms = steps.map(self.source.uniforms)
+        return uniforms, {"ars": Score(ndtri(uniforms), Normal())}
+
+
+@cache
+def _marked(drafts: int, chunk: int) -> MarkedLaw:
+    # The expected largest of the drafts' normals (Blom's formula), spread over a chunk.
+    shift = ndtri((drafts - 0.375) / (drafts + 0.25)) / math.sqrt(chunk)
+    return MarkedLaw("watermax", lambda p, q: ndtr(ndtri(p) + shift * math.sqrt(1 - q**chunk)))
