@@ -1,0 +1,78 @@
+"""`pivotmark scan`: a corpus in, Parquet and a summary page out."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pivotmark.cli.detect import SOME_NOT_CHECKED
+from pivotmark.cli.options import (
+    DEFAULT_ALPHA,
+    DEFAULT_TEST,
+    AlphaOption,
+    ColumnOption,
+    KeysOption,
+    TestOption,
+)
+
+
+def scan(
+    inputs: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="INPUT...",
+            help="JSON Lines (plain, gzip or zstd), Parquet, documents, or folders of them.",
+        ),
+    ],
+    key: KeysOption,
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output", "-o", metavar="FOLDER", help="A new folder, or that of a stopped scan."
+        ),
+    ],
+    column: ColumnOption = None,
+    fdr: Annotated[
+        float, typer.Option(metavar="Q", help="The false-discovery rate of the summary.")
+    ] = 0.01,
+    workers: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Cores to use; all by default.")
+    ] = None,
+    ray: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Run on Ray: HOST:PORT, auto, or local to start it."),
+    ] = None,
+    test: TestOption = DEFAULT_TEST,
+    alpha: AlphaOption = DEFAULT_ALPHA,
+    no_repair: Annotated[
+        bool, typer.Option("--no-repair", help="Test only the text as given.")
+    ] = False,
+) -> None:
+    """Check a whole corpus on all cores or a cluster. Run it again to finish a stopped scan."""
+    # Each worker gets one core. NumPy and Arrow size their thread pools on import.
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    from pivotmark.keys.key import load_keys
+    from pivotmark.report.escaping import printable
+    from pivotmark.report.wording import counted, decimal
+    from pivotmark.scan.folder import SUMMARY
+    from pivotmark.scan.parts import Job
+    from pivotmark.scan.run import run_scan
+    from pivotmark.scan.summary import fine_percent
+
+    job = Job(tuple(load_keys(key)), test, alpha, not no_repair, column)
+    summary = run_scan(job, inputs, output, fdr=fdr, workers=workers, ray=ray)
+
+    counts = ", ".join(f"{n:,} {v.replace('_', ' ')}" for v, n in sorted(summary.verdicts.items()))
+    print(f"{counted(summary.verdicts.total(), 'document')}: {counts or 'none'}")
+    if summary.prevalence:
+        estimate, low, high = map(fine_percent, summary.prevalence)
+        print(
+            f"Flagged at a false-discovery rate of {fine_percent(fdr)}: {summary.flagged:,} "
+            f"(false alarms to expect: at most {decimal(summary.flagged * fdr)}, on average)\n"
+            f"Prevalence: {estimate} (95% interval: {low} to {high}), not counting faint marks\n"
+            '"Not detected" does not mean that a person wrote the text.'
+        )
+    print(f"Summary: {printable(str(output / SUMMARY))}")
+    if summary.verdicts["error"]:
+        raise typer.Exit(SOME_NOT_CHECKED)

@@ -1,0 +1,134 @@
+"""The output folder. Only the process that holds its lock writes, and only whole files appear.
+
+Readers of Parquet skip the names that start with an underscore.
+"""
+
+import errno
+import json
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from filelock import FileLock, Timeout
+
+from pivotmark.errors import PivotmarkError
+from pivotmark.scan.corpus import Unit
+from pivotmark.scan.parts import Checked, Pending
+
+SUMMARY = "_summary.html"
+_MANIFEST, _LOCK, _WORK, _PARTIAL, _FINISHED = (
+    "_scan.json",
+    "_lock",
+    "_work",
+    "_partial",
+    "_SUCCESS",
+)
+_LAST = "last"
+_LOCK_WAIT = 2  # seconds; the workers of a killed scan take a moment to go
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @property
+    def finished(self) -> bool:
+        return (self.path / _FINISHED).exists()
+
+    def pending(self, units: Sequence[Unit]) -> list[Pending]:
+        left = []
+        for unit in units:
+            kept = self._kept(unit)
+            if not any(p.suffix == f".{_LAST}" and n < len(kept) for n, p in kept.items()):
+                left.append(Pending(unit, set(kept)))
+        return left
+
+    def keep(self, checked: Checked) -> None:
+        unit, number, last = checked.label
+        (self.path / _WORK / str(unit)).mkdir(parents=True, exist_ok=True)
+        with self.writing(f"{_WORK}/{unit}/{number}.{_LAST if last else 'more'}") as file:
+            file.write(checked.rows)
+
+    def parts(self, units: Sequence[Unit]) -> Iterator[Path]:
+        """The kept parts, in the order of the input."""
+        for unit in units:
+            kept, number = self._kept(unit), 0
+            while number in kept and kept[number].suffix != f".{_LAST}":
+                yield kept[number]
+                number += 1
+            if number not in kept:
+                raise PivotmarkError(
+                    f"a part of {unit.files[0].name} is missing; run the same command again"
+                )
+            yield kept[number]
+
+    def finish(self, results: Sequence[str]) -> None:
+        with self.writing(_FINISHED) as file:
+            file.write("\n".join(results).encode())
+
+    def results(self) -> list[Path]:
+        """The Parquet files of a finished scan, whose parts are no longer needed."""
+        shutil.rmtree(self.path / _WORK, ignore_errors=True)
+        paths = [self.path / name for name in (self.path / _FINISHED).read_text().split()]
+        if missing := [path for path in paths if not path.exists()]:
+            raise PivotmarkError(f"{missing[0]} is gone; scan again into an empty folder")
+        return paths
+
+    @contextmanager
+    def writing(self, name: str) -> Iterator[BinaryIO]:
+        partial = self.path / _PARTIAL
+        try:
+            with partial.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(self.path / name)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def _kept(self, unit: Unit) -> dict[int, Path]:
+        return {int(p.stem): p for p in (self.path / _WORK / str(unit.number)).glob("[0-9]*")}
+
+
+@contextmanager
+def claimed(path: Path, manifest: dict[str, Any]) -> Iterator[Folder]:
+    """The folder, for this scan alone. It must be new, empty, or from a run of the same scan."""
+    try:
+        if path.exists() and not path.is_dir():
+            raise PivotmarkError(f"{path} is a file; -o names a folder")
+        path.mkdir(parents=True, exist_ok=True)
+        names = {name for name in os.listdir(path) if not name.startswith(".")}
+        if _MANIFEST not in names and names - {_LOCK, _PARTIAL, "lost+found"}:
+            raise PivotmarkError(f"{path} holds other files; scan into a new or empty folder")
+        with FileLock(path / _LOCK, timeout=_LOCK_WAIT):
+            folder = Folder(path)
+            if (path / _MANIFEST).exists():
+                _require_same(path, manifest)
+            else:
+                with folder.writing(_MANIFEST) as file:
+                    file.write(json.dumps(manifest, indent=2).encode())
+            yield folder
+    except Timeout:
+        raise PivotmarkError(f"another scan is writing to {path}") from None
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise PivotmarkError(
+                f"the disk of {path} is full; the finished parts are kept, so free some space "
+                "and run the same command again"
+            ) from None
+        raise PivotmarkError(f"cannot write to {path}: {error.strerror or error}") from None
+
+
+def _require_same(path: Path, manifest: dict[str, Any]) -> None:
+    try:
+        earlier = dict(json.loads((path / _MANIFEST).read_bytes()))
+    except (ValueError, TypeError):
+        raise PivotmarkError(f"{path / _MANIFEST} is damaged; scan into a new folder") from None
+    if changed := [name for name, value in manifest.items() if earlier.get(name) != value]:
+        raise PivotmarkError(
+            f"{path} holds a scan that differs from this one in: {', '.join(changed)}; results "
+            "are never mixed, so scan into a new folder or delete that one"
+        )

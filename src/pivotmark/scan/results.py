@@ -1,0 +1,65 @@
+"""From the parts to the Parquet files, once the q-values can be known."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, count, islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from pivotmark.arrays import Floats
+from pivotmark.errors import PivotmarkError
+from pivotmark.scan.corpus import Unit
+from pivotmark.scan.folder import Folder
+from pivotmark.scan.table import SCHEMA, unpacked
+from pivotmark.scan.tally import Tally
+
+_GROUP_ROWS, _FILE_GROUPS = 1 << 15, 128
+
+
+def write_results(folder: Folder, units: Sequence[Unit]) -> None:
+    """A rerun writes the same files under the same names, so being killed here costs nothing."""
+    tally = Tally.of(map(tested_log10_pvalues, _batches(folder, units)))
+    groups, names = _groups(_batches(folder, units)), []
+    for number, first in zip(count(), groups):
+        names.append(f"part-{number:05}.parquet")
+        with (
+            folder.writing(names[-1]) as file,
+            pq.ParquetWriter(file, SCHEMA, compression="zstd") as writer,
+        ):
+            for group in chain([first], islice(groups, _FILE_GROUPS - 1)):
+                qvalues = 10 ** tally.log10_qvalues(tested_log10_pvalues(group))
+                column = pa.array(qvalues, mask=np.isnan(qvalues))
+                writer.write_table(
+                    group.set_column(SCHEMA.names.index("q_value"), "q_value", column)
+                )
+    folder.finish(names)
+
+
+def tested_log10_pvalues(rows: Any) -> Floats:
+    """NaN for the documents that got no verdict."""
+    too_short = pc.equal(rows["verdict"], "too_short")
+    return np.where(too_short, np.nan, rows["log10_pvalue"].to_numpy(zero_copy_only=False))
+
+
+def _batches(folder: Folder, units: Sequence[Unit]) -> Iterator[Any]:
+    for path in folder.parts(units):
+        data = path.read_bytes()
+        try:
+            yield unpacked(data)
+        except (OSError, StopIteration, pa.ArrowException):
+            path.unlink()
+            raise PivotmarkError(f"{path} was damaged; run the same command again") from None
+
+
+def _groups(batches: Iterable[Any]) -> Iterator[Any]:
+    held, rows = [], 0
+    for batch in batches:
+        if rows >= _GROUP_ROWS:
+            yield pa.Table.from_batches(held)
+            held, rows = [], 0
+        held.append(batch)
+        rows += len(batch)
+    yield pa.Table.from_batches(held)
