@@ -1,12 +1,12 @@
 """Which tokens are scored: those with a context, and each repeat only once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from pivotmark.arrays import Ints, TokenIds
+from pivotmark.arrays import Bools, Ints, TokenIds
 from pivotmark.batch import TokenBatch
 from pivotmark.jit import kernel
 from pivotmark.randomness.words import GOLDEN, add, mix
@@ -15,6 +15,19 @@ PADDING = 0xFFFFFFFF
 _CHUNK = 1 << 14  # steps at a time, so that intermediate arrays stay in the cache
 
 PerStep = Callable[[TokenIds, TokenIds], Any]  # (contexts [n, width], tokens [n]) -> [n, ...]
+Unseen = Callable[[Ints], Bools]  # which identities are new; it remembers them all
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Continuation(TokenBatch):
+    """The next tokens of a stream, after `carried` earlier ones that serve only as context.
+
+    Each call of `Steps.distinct` takes the next of `memories`. The same keys in the same order
+    make the same calls on every continuation, so each rule meets its own memory again.
+    """
+
+    carried: int
+    memories: Iterator[Unseen]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,14 +39,17 @@ class Steps:
     width: int
     at: Ints  # indices into `ids`
     bounds: Ints
+    memories: Iterator[Unseen] | None = None  # in a stream
 
     @classmethod
     def every(cls, batch: TokenBatch, width: int, first: int) -> "Steps":
         """Each document's tokens from index `first` on. A context that is too short is padded."""
-        ids, origins = batch.ids, batch.bounds[:-1]
+        ids, origins, memories = batch.ids, batch.bounds[:-1], None
+        if isinstance(batch, Continuation):
+            first, memories = max(first, batch.carried), batch.memories
         if first < width:
             ids, origins = _pad(ids, batch.bounds, width)
-        return cls(ids, origins, width, *_every(origins, batch.bounds, first))
+        return cls(ids, origins, width, *_every(origins, batch.bounds, first), memories)
 
     def map(self, function: PerStep) -> Any:
         """`function` of every step's context and token."""
@@ -49,8 +65,12 @@ class Steps:
 
     def distinct(self, identity: PerStep) -> "Steps":
         """The steps whose int64 `identity` is new to their document."""
-        at, bounds = _first_seen(self.map(identity), self.at, self.bounds)
-        return Steps(self.ids, self.origins, self.width, at, bounds)
+        if self.memories is None:
+            at, bounds = _first_seen(self.map(identity), self.at, self.bounds)
+        else:
+            at = self.at[next(self.memories)(self.map(identity))]
+            bounds = np.array([0, len(at)])
+        return Steps(self.ids, self.origins, self.width, at, bounds, self.memories)
 
     def positions(self) -> Ints:
         """Each step's token index within its document."""

@@ -1,6 +1,7 @@
 """From one key's evidence to a result for each row."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -24,13 +25,16 @@ class Judge:
     key_count: int
     references: dict[str, Floats] = field(default_factory=dict)  # marked pivots, by key id
 
+    def costs(self, rows: Rows) -> Floats:
+        """ln of the factor that each row's p-value pays for the other keys and readings."""
+        return np.log([self.key_count / r.weight if r else self.key_count for r in rows.readings])
+
     def results(self, key: Key, rows: Rows, evidence: Evidence) -> list[Result]:
         """Each p-value has paid for the other keys and for the document's other readings."""
         outcome = self.test(evidence)
-        costs = np.log([self.key_count / r.weight if r else self.key_count for r in rows.readings])
-        costs += evidence.log_searched
+        costs = self.costs(rows) + evidence.log_searched
         log10_pvalues = (np.minimum(outcome.log_pvalue + costs, 0) / _LN_10).tolist()
-        deciders = outcome.decided_by or [None] * len(costs)
+        deciders: Sequence[str | None] = outcome.decided_by or [None] * len(costs)
         log10_level, results, detected = math.log10(self.alpha), [], []
         columns = (log10_pvalues, rows.batch.lengths.tolist(), evidence.counts.tolist(), deciders)
         for row, (log10_p, tokens, scored, part) in enumerate(zip(*columns, strict=True)):
@@ -61,7 +65,7 @@ class Judge:
         cost: float,
         results: list[Result],
     ) -> None:
-        from pivotmark.stats.locate import locate
+        from pivotmark.stats.locate import Span, locate
 
         locations = locate(
             evidence,
@@ -77,7 +81,7 @@ class Judge:
             if reading := rows.readings[row]:
                 edges = rows.offsets(row, np.array([span[:2] for span in spans], np.int64).ravel())
                 places = edges.reshape(-1, 2).tolist()
-                spans = [(*place, span[2]) for place, span in zip(places, spans, strict=True)]
+                spans = [Span(a, b, span[2]) for (a, b), span in zip(places, spans, strict=True)]
                 result.repairs = reading.repairs
             if evidence.payloads:
                 result.payload = evidence.payloads[row]

@@ -42,6 +42,15 @@ class Passage:
     page: int | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Alarm:
+    """How far a stream had come when a key's evidence first sufficed."""
+
+    key: str
+    token: int
+    character: int | None  # the end of that token's word; None in a stream of ids
+
+
 @dataclass(slots=True)
 class Result:
     """One document's verdict. "not_detected" never means that a person wrote it."""
@@ -64,6 +73,7 @@ class Result:
     findings: Mapping[str, int] | None = None  # counts of invisible and look-alike characters
     payload: Payload | None = None
     error: str | None = None
+    alarms: tuple[Alarm, ...] = ()  # of a stream: one for each key that was detected
 
     @property
     def detected(self) -> bool:
@@ -98,6 +108,7 @@ class Result:
                 "payload": self.payload and self.payload.value,
                 "payload_log10_error": self.payload and self.payload.log10_error,
                 "error": self.error,
+                "alarms": [_stated(asdict(alarm)) for alarm in self.alarms] or None,
             }
         )
 

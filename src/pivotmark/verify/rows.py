@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pivotmark.arrays import Ints
+from pivotmark.arrays import Ints, TokenIds
 from pivotmark.batch import TokenBatch
 from pivotmark.documents.document import Document
 from pivotmark.documents.repair import Reading, examine
@@ -38,6 +38,18 @@ class Rows:
             return tokens
         return reading.to_original(
             self.tokenizer.pieces.offsets(reading.text, self.batch[row], tokens)
+        )
+
+    def only(self, owners: set[int]) -> "Rows":
+        """The rows of these documents."""
+        kept = [row for row, owner in enumerate(self.owners) if owner in owners]
+        if len(kept) == len(self.owners):
+            return self
+        return Rows(
+            TokenBatch.of([self.batch[row] for row in kept]),
+            [self.owners[row] for row in kept],
+            [self.readings[row] for row in kept],
+            self.tokenizer,
         )
 
 
@@ -104,9 +116,7 @@ class Prepared:
             if (largest := batch[row].max(initial=0)) < id_limit:
                 sound[owner] = packed[owner]
             else:
-                self.errors[owner] = (
-                    f"token id {largest} is outside the key's vocabulary of {id_limit} tokens"
-                )
+                self.errors[owner] = _outside(largest, id_limit)
         return self._id_rows(sound, tokenizer, id_limit)
 
 
@@ -151,6 +161,17 @@ def _checked(text: Any) -> str:
     if len(text) > MOST_CHARACTERS:
         raise PivotmarkError(f"the text is over the limit of {MOST_CHARACTERS:,} characters")
     return text
+
+
+def checked_ids(given: Any, id_limit: int) -> TokenIds:
+    ids = np.frombuffer(_packed_ids(given), np.uint32)
+    if (largest := ids.max(initial=0)) >= id_limit:
+        raise PivotmarkError(_outside(largest, id_limit))
+    return ids
+
+
+def _outside(token: int, id_limit: int) -> str:
+    return f"token id {token} is outside the key's vocabulary of {id_limit} tokens"
 
 
 def _packed_ids(ids: Any) -> bytes:

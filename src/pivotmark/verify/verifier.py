@@ -20,6 +20,9 @@ from pivotmark.verify.rows import Checkable, Prepared, Rows, in_batches
 
 if TYPE_CHECKING:
     from pivotmark.assist.assistant import Assistant
+    from pivotmark.verify.stream import Stream
+
+_FEW_KEYS = 3  # of one tokenizer; more are screened together before any is judged
 
 
 class Verifier:
@@ -46,10 +49,12 @@ class Verifier:
             raise PivotmarkError("alpha is a chance of false alarm: above 0 and below 1")
         self.test, self.alpha, self.assist, self.repair = test, alpha, assist, repair
         self._judge = Judge(resolve(test), test, alpha, len(self.keys))
-        tokenizers = {each: Tokenizer.of(each) for each in {k.vocabulary for k in self.keys}}
+        self._tokenizers = {each: Tokenizer.of(each) for each in {k.vocabulary for k in self.keys}}
+        # An id that one key's vocabulary lacks is only an unmarked token to that key.
+        self._id_limit = max(each.id_limit for each in self.keys)
         self._keys_by_tokenizer: dict[Tokenizer, list[Key]] = {}
         for each in self.keys:
-            self._keys_by_tokenizer.setdefault(tokenizers[each.vocabulary], []).append(each)
+            self._keys_by_tokenizer.setdefault(self._tokenizer_of(each), []).append(each)
         self._assistant = self._load_assistant(assist) if assist else None
         if reference is not None:
             self._learn_reference(list(reference))
@@ -70,6 +75,17 @@ class Verifier:
         for batch in in_batches(documents):
             yield from zip(batch, self._check(batch), strict=True)
 
+    def stream(self) -> "Stream":
+        """A watch over one growing text, whose result may be read after every chunk.
+
+        It has a test of its own, and reads the text as given.
+        """
+        from pivotmark.verify.stream import Stream
+
+        if self._assistant is not None:
+            raise PivotmarkError("a stream takes no assisting model; use a Verifier without one")
+        return Stream(self._keys_by_tokenizer, self.alpha)
+
     def evidence(self, documents: Iterable[Checkable], key: Key | None = None) -> Evidence:
         """The pivots of texts as given, or of lists of ids, under the first key or `key`."""
         key = key or self.keys[0]
@@ -84,26 +100,23 @@ class Verifier:
         """
         from pivotmark.stats.locate import along
 
-        key = next((key for key in self.keys if key.id == result.key_id), self.keys[0])
-        prepared = Prepared([document], repair=bool(result.repairs))
-        prepared.keep_reading(result.repairs)
-        rows = prepared.in_order(self._tokenizer_of(key), key.id_limit)
-        evidence = self._evidence(key, rows, [document])
+        rows, evidence = self._reread(document, result)
         return rows.offsets(0, evidence.positions), along(evidence, 0)
 
     def _check(self, documents: list[Document]) -> list[Result]:
         prepared = Prepared(documents, repair=self.repair)
         candidates: list[list[Result]] = [[] for _ in documents]
         for tokenizer, keys in self._keys_by_tokenizer.items():
-            for rows in prepared.rows(tokenizer, max(key.id_limit for key in keys)):
-                for key in keys:
+            for every_row in prepared.rows(tokenizer, self._id_limit):
+                for key, rows in self._worth_judging(keys, every_row, documents):
                     results = self._judge.results(key, rows, self._evidence(key, rows, documents))
                     for owner, result in zip(rows.owners, results, strict=True):
                         candidates[owner].append(result)
         results = []
         for index, (document, own) in enumerate(zip(documents, candidates, strict=True)):
             if own:
-                result = own[0] if len(own) == 1 else merged(own)
+                alone = len(own) == 1 == len(self.keys)
+                result = own[0] if alone else self._combined(document, own)
                 result.id, result.findings = document.id, prepared.findings.get(index)
                 if document.page_starts and document.ids is None:
                     result.passages = result.paged(document.page_starts)
@@ -111,6 +124,34 @@ class Verifier:
                 result = Result(document.id, "error", error=prepared.errors[index])
             results.append(result)
         return results
+
+    def _worth_judging(
+        self, keys: list[Key], rows: Rows, documents: Sequence[Document]
+    ) -> Iterator[tuple[Key, Rows]]:
+        if len(keys) <= _FEW_KEYS:
+            return ((key, rows) for key in keys)
+        from pivotmark.verify.shortlist import shortlist
+
+        evidence = ((key, self._evidence(key, rows, documents)) for key in keys)
+        chosen = shortlist(self._judge, rows, evidence)
+        return ((key, rows.only(chosen[key])) for key in keys if key in chosen)
+
+    def _combined(self, document: Document, candidates: list[Result]) -> Result:
+        best, *others = merged(candidates, several_keys=len(self.keys) > 1)
+        if not others:
+            return best
+        from pivotmark.verify.claims import Claim, settled
+
+        found = (best, *others)
+        return settled([Claim.of(r, *self._reread(document, r), self._judge) for r in found])
+
+    def _reread(self, document: Document, result: Result) -> tuple[Rows, Evidence]:
+        """The document in the reading, and under the key, that gave the result."""
+        key = next((key for key in self.keys if key.name == result.key), self.keys[0])
+        prepared = Prepared([document], repair=self.repair)
+        prepared.keep_reading(result.repairs)
+        rows = prepared.in_order(self._tokenizer_of(key), self._id_limit)
+        return rows, self._evidence(key, rows, [document])
 
     def _evidence(self, key: Key, rows: Rows, documents: Sequence[Document]) -> Evidence:
         evidence = key.scheme.evidence(rows.batch)
@@ -120,7 +161,7 @@ class Verifier:
         return self._assistant.assisted(evidence, key.scheme, rows.batch, prompts)
 
     def _tokenizer_of(self, key: Key) -> Tokenizer:
-        return next(t for t, keys in self._keys_by_tokenizer.items() if key in keys)
+        return self._tokenizers.get(key.vocabulary) or Tokenizer.of(key.vocabulary)
 
     def _load_assistant(self, name: str) -> "Assistant":
         for vocabulary in {key.vocabulary for key in self.keys}:

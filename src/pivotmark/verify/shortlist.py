@@ -1,0 +1,73 @@
+"""Which of many keys could matter to each document: few test calls, and no result per key."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from pivotmark.keys.key import Key
+from pivotmark.stats.evidence import Evidence, Score
+from pivotmark.verify.judge import FEWEST_SCORED, Judge
+from pivotmark.verify.rows import Rows
+
+_HELD = 1 << 17  # pivots and rows awaiting their test, whatever the number of keys
+_TOO_SHORT = 1e4  # added to ln p, it ranks such a row behind every other
+
+Keyed = tuple[Key, Evidence]
+
+
+def shortlist(judge: Judge, rows: Rows, evidence: Iterable[Keyed]) -> dict[Key, set[int]]:
+    """The documents for which each key is detected, or has the smallest p-value of a reading."""
+    log_levels = math.log(judge.alpha) - judge.costs(rows) + 1e-9  # the judge decides a tie
+    chosen: dict[Key, set[int]] = {}
+    leaders, leads = np.empty(len(log_levels), object), np.full(len(log_levels), np.inf)
+    for group in _alike(evidence):
+        keys, stack = np.array([key for key, _ in group]), _stacked([each for _, each in group])
+        log_pvalues = judge.test(stack).log_pvalue + stack.log_searched
+        log_pvalues[stack.counts < FEWEST_SCORED] += _TOO_SHORT
+        log_pvalues = log_pvalues.reshape(len(keys), len(log_levels))
+        for index, row in np.argwhere(log_pvalues <= log_levels).tolist():
+            chosen.setdefault(keys[index], set()).add(rows.owners[row])
+        least = log_pvalues.min(axis=0)
+        ahead = least < leads
+        leaders[ahead], leads[ahead] = keys[log_pvalues.argmin(axis=0)[ahead]], least[ahead]
+    for key, owner in zip(leaders, rows.owners, strict=True):
+        chosen.setdefault(key, set()).add(owner)
+    return chosen
+
+
+def _alike(evidence: Iterable[Keyed]) -> Iterator[list[Keyed]]:
+    """Groups whose laws agree, so that one test call serves each."""
+    groups: dict[object, list[Keyed]] = {}
+    held = 0
+    for key, each in evidence:
+        laws = tuple((name, score.law) for name, score in each.scores.items())
+        try:
+            group = groups.setdefault((each.marked, each.log_searched, laws), [])
+        except TypeError:  # a law that holds arrays belongs to this evidence alone
+            group = groups[key] = []
+        group.append((key, each))
+        held += len(each.pivots) + len(each.bounds)
+        if held >= _HELD:
+            yield from groups.values()
+            groups, held = {}, 0
+    yield from groups.values()
+
+
+def _stacked(parts: list[Evidence]) -> Evidence:
+    """The first key's rows, then the second's, and so on."""
+    first = parts[0]
+    if len(parts) == 1:
+        return first
+    counts = np.diff([part.bounds for part in parts]).ravel()
+    return Evidence(
+        np.concatenate([part.pivots for part in parts]),
+        np.concatenate([part.positions for part in parts]),
+        np.concatenate([[0], counts.cumsum()]),
+        first.marked,
+        {
+            name: Score(np.concatenate([part.scores[name].values for part in parts]), score.law)
+            for name, score in first.scores.items()
+        },
+        first.log_searched,
+    )
