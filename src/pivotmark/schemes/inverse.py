@@ -10,8 +10,8 @@ import numpy as np
 
 from pivotmark.arrays import Floats, TokenIds
 from pivotmark.randomness.native import Native
-from pivotmark.randomness.order import quantile_in_order
 from pivotmark.randomness.steps import Steps
+from pivotmark.schemes.order import token_at
 from pivotmark.schemes.scheme import Scheme, Step
 from pivotmark.stats.evidence import Score
 from pivotmark.stats.marked import INVERSE
@@ -28,10 +28,8 @@ class InverseTransform(Scheme):
         self.source = source
 
     def sample(self, step: Step) -> int:
-        tokens, probabilities = step.support()
-        places = self.source.uniforms(step.context, tokens[None])[0]
         quantile = self.source.shared_uniforms(step.context, 1)[0, 0]
-        return int(tokens[quantile_in_order(places, probabilities, quantile)])
+        return token_at(step, self.source.uniforms, quantile)
 
     def score(self, steps: Steps) -> tuple[Floats, Mapping[str, Score]]:
         return steps.map(self._pivots), {}

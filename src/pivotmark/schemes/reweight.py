@@ -12,8 +12,8 @@ import numpy as np
 
 from pivotmark.arrays import Floats, TokenIds
 from pivotmark.randomness.native import Native
-from pivotmark.randomness.order import quantile_in_order
 from pivotmark.randomness.steps import Steps
+from pivotmark.schemes.order import token_at
 from pivotmark.schemes.scheme import Scheme, Step
 from pivotmark.settings import Setting, number
 from pivotmark.stats import marked
@@ -29,12 +29,9 @@ class Reweight(Scheme):
         self.source, self.alpha, self.marked = source, alpha, marked.reweighted(alpha)
 
     def sample(self, step: Step) -> int:
-        tokens, probabilities = step.support()
         # The inverse of the new cumulative, (C - alpha)+ + (C - 1 + alpha)+, at a free uniform.
         drawn = step.rng.random()
-        quantile = min(drawn + self.alpha, (drawn + 1) / 2)
-        places = self._places(step.context, tokens[None])[0]
-        return int(tokens[quantile_in_order(places, probabilities, quantile)])
+        return token_at(step, self._places, min(drawn + self.alpha, (drawn + 1) / 2))
 
     def score(self, steps: Steps) -> tuple[Floats, Mapping[str, Score]]:
         return steps.map(self._places), {}

@@ -22,7 +22,7 @@ def read(source: Source) -> Iterator[Document]:
         if line.startswith(">"):
             if name or lines:
                 yield _record(name or source.name, lines)
-            name, lines, size = (*line[1:].split(), f"{source.name}:{number}")[0], [], 0
+            name, lines, size = (line[1:].split() or [f"{source.name}:{number}"])[0], [], 0
         elif line and not line.startswith((";", "#")):
             lines.append(line)
             if (size := size + len(line)) > MAX_BYTES:

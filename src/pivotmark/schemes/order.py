@@ -4,10 +4,37 @@ So a verifier learns a token's place in constant time, and the order is uniforml
 alphabet of any size.
 """
 
+import math
+
 import numpy as np
 
 from pivotmark.arrays import Floats, Ints
 from pivotmark.jit import kernel
+from pivotmark.randomness.steps import PerStep
+from pivotmark.schemes.scheme import Step
+
+_LIGHT = 5e-4  # the most that the tokens left out at first can weigh, beside the likeliest one
+
+
+def token_at(step: Step, places_of: PerStep, quantile: float) -> int:
+    """The token at which the probability, summed by rising place, passes `quantile`.
+
+    The few likely tokens nearly always settle it, wherever in the order the others stand.
+    """
+    logits, top = step.logits, step.logits[step.likeliest]
+    likely = np.flatnonzero(logits > top + math.log(_LIGHT / len(logits)))
+    if 4 * len(likely) < len(logits):
+        weights = np.exp(logits[likely] - top).astype(np.float64)
+        slack = _LIGHT / weights.sum()
+        low, high = quantile - slack * (1 - quantile), quantile + slack * quantile
+        if low > 0 and high < 1:
+            places = places_of(step.context, likely.astype(np.uint32)[None])[0]
+            index = quantile_in_order(places, weights, low)
+            if index == quantile_in_order(places, weights, high):
+                return int(likely[index])
+    tokens, probabilities = step.support()
+    places = places_of(step.context, tokens[None])[0]
+    return int(tokens[quantile_in_order(places, probabilities, quantile)])
 
 
 def quantile_in_order(places: Floats, weights: Floats, quantile: float) -> int:
