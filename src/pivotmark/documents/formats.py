@@ -25,6 +25,7 @@ _BY_SUFFIX = {
 _BY_OPENING = {
     rb'\{[ \t]*"': "jsonl",
     rb'(\[\s*)?\{\s*"': "json_file",
+    rb'[^`\n]*\n\{"(id|ids|text)"': "jsonl",  # the first row is broken
     rb"(?i)<(!doctype html|html)": "html",
 }
 _REFUSED = {
@@ -35,7 +36,7 @@ _REFUSED = {
 }
 
 
-def reader_name(name: str, head: bytes) -> str:
+def reader_name(name: str, head: bytes, otherwise: str) -> str:
     """The module in `readers` for the file called `name` that begins with `head`."""
     for signature, cause in _REFUSED.items():
         if head.startswith(signature):
@@ -46,4 +47,4 @@ def reader_name(name: str, head: bytes) -> str:
     if named := _BY_SUFFIX.get(os.path.splitext(name)[1].lower()):
         return named
     opening = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")  # in any UTF
-    return next((r for pattern, r in _BY_OPENING.items() if re.match(pattern, opening)), "plain")
+    return next((r for pattern, r in _BY_OPENING.items() if re.match(pattern, opening)), otherwise)

@@ -39,7 +39,9 @@ def list_inputs(inputs: Sequence[str]) -> Iterator[str | Document]:
     """Each file that the inputs stand for, and an error for what cannot be listed or opened."""
     for name in map(os.fspath, inputs):
         if name != STDIN and os.path.isdir(name):
-            yield from list(_walk(name, set())) or [Document(id=name, error="the folder is empty")]
+            yield from list(_walk(name, set())) or [
+                Document(id=name, error="the folder holds no files to check")
+            ]
         else:
             yield name
 
@@ -71,8 +73,8 @@ def _read_stream(name: str, stream: BinaryIO, column: str | None) -> Iterator[Do
     try:
         if not source.head:
             raise PivotmarkError("the file is empty")
-        reader = import_module(f"pivotmark.documents.readers.{reader_name(name, source.head)}")
-        for document in reader.read(source):
+        reader = reader_name(name, source.head, "table" if name == STDIN and column else "plain")
+        for document in import_module(f"pivotmark.documents.readers.{reader}").read(source):
             if document.ids is None and document.text is not None and _is_blank(document.text):
                 break
             document.sha256, found = source.sha256, True

@@ -8,16 +8,16 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from pivotmark.documents.document import Document
-from pivotmark.documents.readers.markdown import BOLD, ITALIC, Run, inline, table_row
+from pivotmark.documents.readers.markdown import Run, inline, table_row
 from pivotmark.documents.readers.source import Source
-from pivotmark.documents.readers.word_lists import Markers, setting
+from pivotmark.documents.readers.word_styles import Styles, setting
 from pivotmark.documents.readers.word_package import WordPackage
 from pivotmark.errors import PivotmarkError
 
 # Deleted and moved-away text, and the second copy of each text box kept for old programs.
 _UNSEEN = ("{*}del", "{*}moveFrom", "{*}Fallback")
 _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-_STYLE_MARKS = {"Strong": BOLD, "Emphasis": ITALIC}
+_SHORT_ITEM = 100  # characters; models part longer list items with a blank line
 
 
 class _Block(NamedTuple):
@@ -27,11 +27,11 @@ class _Block(NamedTuple):
 
 def read(source: Source) -> Iterator[Document]:
     package = WordPackage(source.whole())
-    markers = Markers(package.part("styles"), package.part("numbering"))
+    styles = Styles(package.part("styles"), package.part("numbering"))
     blocks: list[_Block] = []
     for part in (package.document, package.part("footnotes"), package.part("endnotes")):
         etree.strip_elements(part, *_UNSEEN, with_tail=False)
-        blocks += _blocks(part, markers)
+        blocks += _blocks(part, styles)
     text = _joined(blocks)
     if not text and next(package.document.iter("{*}blip", "{*}imagedata"), None) is not None:
         raise PivotmarkError("the document holds pictures and no text; run OCR on it first")
@@ -42,27 +42,27 @@ def _name(element: Element) -> str:
     return str(element.tag).rpartition("}")[2]
 
 
-def _blocks(parent: Element, markers: Markers) -> Iterator[_Block]:
+def _blocks(parent: Element, styles: Styles) -> Iterator[_Block]:
     for element in parent:
         name = _name(element)
         if name == "p":
             boxes: list[Element] = []
-            marker, in_list = markers.before(element)
-            runs = list(_runs(element, boxes))
+            marker, in_list = styles.before(element)
+            runs = list(_runs(element, styles, boxes))
             plain = marker.startswith("#")  # a heading's bold type is no mark of its own
             text = "".join(piece for piece, _ in runs) if plain else inline(runs)
             yield _Block(marker + text if text.strip() else "", in_list)
             for box in boxes:
-                yield from _blocks(box, markers)
+                yield from _blocks(box, styles)
         elif name == "tbl":
-            yield from _table(element, markers)
+            yield from _table(element, styles)
         elif setting(element, ".", "type") not in ("separator", "continuationSeparator"):
-            yield from _blocks(element, markers)
+            yield from _blocks(element, styles)
 
 
-def _table(table: Element, markers: Markers) -> Iterator[_Block]:
+def _table(table: Element, styles: Styles) -> Iterator[_Block]:
     rows = [
-        [_joined(list(_blocks(cell, markers))) for cell in _within(row, "tc")]
+        [_joined(list(_blocks(cell, styles))) for cell in _within(row, "tc")]
         for row in _within(table, "tr")
     ]
     if any(len(cells) == 1 or any("\n" in cell for cell in cells) for cells in rows):
@@ -77,7 +77,7 @@ def _within(parent: Element, name: str) -> Iterator[Element]:
         yield from [child] if _name(child) == name else _within(child, name)
 
 
-def _runs(parent: Element, boxes: list[Element], marks: str = "") -> Iterator[Run]:
+def _runs(parent: Element, styles: Styles, boxes: list[Element], marks: str = "") -> Iterator[Run]:
     """A paragraph's text. Text boxes anchored in it are put into `boxes`."""
     for element in parent:
         name = _name(element)
@@ -88,20 +88,9 @@ def _runs(parent: Element, boxes: list[Element], marks: str = "") -> Iterator[Ru
         elif name == "txbxContent":
             boxes.append(element)
         elif name not in ("pPr", "rPr"):
-            yield from _runs(element, boxes, _marks(element) if name == "r" else marks)
-
-
-def _marks(run: Element) -> str:
-    properties = run.find("{*}rPr")
-    if properties is None:
-        return ""
-    direct = [
-        mark
-        for name, mark in (("b", BOLD), ("i", ITALIC))
-        if properties.find(f"{{*}}{name}") is not None
-        and setting(properties, name) not in ("0", "false", "off")
-    ]
-    return "".join(direct) or _STYLE_MARKS.get(setting(properties, "rStyle") or "", "")
+            yield from _runs(
+                element, styles, boxes, styles.marks(element) if name == "r" else marks
+            )
 
 
 def _joined(blocks: list[_Block]) -> str:
@@ -113,6 +102,9 @@ def _joined(blocks: list[_Block]) -> str:
     spaced_by_hand = 5 * sum(gap > 1 for gap in gaps) >= len(gaps)
     parts = [blocks[filled[0]].text]
     for number, gap in zip(filled[1:], gaps, strict=True):
-        tight = spaced_by_hand or (blocks[number].in_list and blocks[number - 1].in_list)
-        parts += ["\n" if gap == 1 and tight else "\n\n", blocks[number].text]
+        above, block = blocks[number - 1], blocks[number]
+        tight = spaced_by_hand or (
+            above.in_list and block.in_list and len(above.text) < _SHORT_ITEM
+        )
+        parts += ["\n" if gap == 1 and tight else "\n\n", block.text]
     return "".join(parts)

@@ -1,10 +1,14 @@
-"""A web page's visible text, with the Markdown that a chat window would have rendered into it."""
+"""A web page's visible text, with the Markdown that a chat window would have rendered into it.
+
+The page is parsed as a stream of events. Parsers that build a tree take quadratic time on deep
+nesting, and cannot be stopped partway.
+"""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from lxml import etree
 
 from pivotmark.documents.document import Document
 from pivotmark.documents.readers.markdown import BOLD, CODE, ITALIC, Run, inline, table_row
@@ -12,122 +16,136 @@ from pivotmark.documents.readers.plain import decode
 from pivotmark.documents.readers.source import Source
 from pivotmark.errors import PivotmarkError
 
-MAX_TAGS = 1_000_000
-_DEEPEST = 200  # below this, elements give their plain text
+MAX_TAGS = 2_000_000  # with their attributes
+MAX_DEPTH = 512
 
-_UNSEEN = ["head", "script", "style", "template", "noscript", "svg", "del", "button", "select"]
+_UNSEEN = {"title", "script", "style", "template", "noscript", "svg", "del", "button", "select"}
 _MARKS = {"strong": BOLD, "b": BOLD, "em": ITALIC, "i": ITALIC, "code": CODE}
 _HEADINGS = {f"h{level}": "#" * level + " " for level in range(1, 7)}
-_BLOCKS = {
-    *("p", "div", "blockquote", "section", "article", "main", "aside", "header", "footer", "nav"),
-    *("figure", "figcaption", "dl", "dt", "dd", "address", "details", "summary", "form", "hr"),
-    *("table", "caption", "tr", "td", "th", "center", "li", *_HEADINGS),
-}
-_NESTED_BLOCK = "table, ul, ol, pre, p + p"
-_SPACES = re.compile(r"[ \t\r\f]+")
+_LISTS, _CELLS = ("ul", "ol"), ("td", "th")
+_LINE, _PARAGRAPH = 1, 2  # line ends around a block
+_GAPS = dict.fromkeys(("li", "tr", *_CELLS), _LINE) | dict.fromkeys(
+    (
+        *("p", "div", "pre", "blockquote", "section", "article", "main", "aside", "header", "nav"),
+        *("footer", "figure", "figcaption", "dl", "dt", "dd", "address", "details", "summary"),
+        *("form", "hr", "table", "caption", "center", *_LISTS, *_HEADINGS),
+    ),
+    _PARAGRAPH,
+)
+_SPACES = re.compile(r"[ \t\r\f]{2,}|[\t\r\f]")
 _BREAK = re.compile(r" ?\n[ \n]*")
-_LINE, _PARAGRAPH = 1, 2  # line ends between two blocks
+_BR = "\0"  # stands for <br> until the source's own white space is collapsed
 
 
 def read(source: Source) -> Iterator[Document]:
     markup = decode(source.whole())
-    if markup.count("<") > MAX_TAGS:
+    if markup.count("<") + markup.count('="') > MAX_TAGS:
         raise PivotmarkError(f"the page has more than {MAX_TAGS:,} tags; save its text instead")
-    page = LexborHTMLParser(markup)
-    page.strip_tags(_UNSEEN, recursive=True)
-    writer = _Writer()
-    if page.body is not None:
-        writer.children(page.body, _Place())
-    yield Document(id=source.name, text=writer.finish())
+    parser = etree.HTMLParser(target=_Writer(), huge_tree=True)
+    for start in range(0, len(markup) + 1, 1 << 16):  # in pieces, so that a refusal stops it
+        parser.feed(markup[start : start + (1 << 16)])
+    yield Document(id=source.name, text=parser.close())
 
 
-@dataclass(frozen=True, slots=True)
-class _Place:
-    depth: int = 0
+@dataclass(slots=True)
+class _Open:
+    """An element that has begun, with what it inherits."""
+
+    tag: str = ""
+    unseen: bool = False
+    verbatim: bool = False
     marks: str = ""
-    lists: int = 0  # how many lists are open
+    lists: int = 0
+    first_block: int = 0
+    count: int = 0  # a list's latest number, or a row's cells
+    header: bool = False  # a row of <th>
+
+    @property
+    def gap(self) -> int:
+        nested = self.tag in _LISTS and self.lists > 1
+        return _LINE if nested else _GAPS.get(self.tag, 0)
 
 
 class _Writer:
+    """lxml calls `start`, `data`, `end` and `close`."""
+
     def __init__(self) -> None:
-        self._parts: list[str] = []
+        self._open = [_Open()]
+        self._blocks: list[tuple[int, str]] = []  # each with the line ends before it
         self._runs: list[Run] = []
-        self._prefix = ""  # a list marker or heading mark that waits for its text
+        self._prefix = ""  # a list marker, heading mark or code fence that waits for its text
         self._gap = 0
 
-    def finish(self) -> str:
-        self._end_block(0)
-        return "".join(self._parts)
-
-    def children(self, parent: LexborNode, place: _Place) -> None:
-        place = replace(place, depth=place.depth + 1)
-        for node in parent.iter(include_text=True):
-            if node.is_text_node or (node.is_element_node and place.depth > _DEEPEST):
-                self._runs.append((node.text(), place.marks))
-            elif node.is_element_node:
-                self._element(node, node.tag or "", place)
-
-    def _element(self, node: LexborNode, tag: str, place: _Place) -> None:
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        if len(self._open) > MAX_DEPTH:
+            raise PivotmarkError(
+                f"the page nests over {MAX_DEPTH} tags deep; save its text instead"
+            )
+        parent = self._open[-1]
+        mark = _MARKS.get(tag, "")
+        this = _Open(
+            tag,
+            parent.unseen or tag in _UNSEEN,
+            parent.verbatim or tag == "pre",
+            parent.marks + mark * (mark not in parent.marks),
+            parent.lists + (tag in _LISTS),
+        )
         if tag == "br":
-            self._runs.append(("\n", ""))
-        elif tag in _MARKS and _MARKS[tag] not in place.marks:
-            self.children(node, replace(place, marks=place.marks + _MARKS[tag]))
-        elif tag == "pre":
-            self._whole_block(_preformatted(node), _PARAGRAPH)
-        elif tag in ("ul", "ol"):
-            self._list(node, place)
-        elif tag == "tr" and node.css_first(_NESTED_BLOCK) is None:  # else it lays out a page
-            cells = [cell for cell in node.iter() if cell.tag in ("td", "th")]
-            header = bool(cells) and all(cell.tag == "th" for cell in cells)
-            self._whole_block(table_row((cell.text() for cell in cells), header=header), _LINE)
-        elif tag in _BLOCKS:
-            self._end_block(_PARAGRAPH)
-            self._prefix += _HEADINGS.get(tag, "")
-            self.children(node, place)
-            self._end_block(_PARAGRAPH)
-            self._prefix = ""
-        else:
-            self.children(node, place)
+            self.data("\n" if parent.verbatim else _BR)
+        elif tag == "code" and parent.tag == "pre" and not this.unseen:
+            language = re.search(r"language-(\S+)", attributes.get("class", ""))
+            self._prefix = f"```{language[1] if language else ''}\n"
+        elif this.gap and not (this.unseen or parent.verbatim):
+            self._end_block(this.gap)
+            this.first_block = len(self._blocks)
+            self._begin(this, parent, attributes.get("start", ""))
+        self._open.append(this)
 
-    def _list(self, node: LexborNode, place: _Place) -> None:
-        gap = _LINE if place.lists else _PARAGRAPH
-        self._end_block(gap)
-        start = node.attributes.get("start") or ""
-        number = int(start) if start.isdecimal() and len(start) < 10 else 1
-        inner = replace(place, depth=place.depth + 1, lists=place.lists + 1)
-        for item in node.iter(include_text=True):
-            if item.tag == "li":
-                marker = f"{number}. " if node.tag == "ol" else "- "
-                self._prefix, number = "   " * place.lists + marker, number + 1
-            if item.is_text_node:
-                self._runs.append((item.text(), place.marks))
-            elif item.is_element_node:
-                self.children(item, inner)
-            self._end_block(_LINE)
-            self._prefix = ""
-        self._end_block(gap)
+    def _begin(self, this: _Open, parent: _Open, start: str) -> None:
+        if this.tag == "ol" and start.isdecimal() and len(start) < 10:
+            this.count = int(start) - 1
+        elif this.tag == "li":
+            parent.count += 1
+            marker = f"{parent.count}. " if parent.tag == "ol" else "- "
+            self._prefix = "   " * min(this.lists - 1, 8) + marker
+        elif this.tag in _CELLS:
+            parent.count, parent.header = parent.count + 1, this.tag == "th"
+        elif this.tag in _HEADINGS:
+            self._prefix = _HEADINGS[this.tag]
+
+    def data(self, text: str) -> None:
+        if not (inside := self._open[-1]).unseen:
+            self._runs.append((text, "" if inside.verbatim else inside.marks))
+
+    def end(self, _tag: str) -> None:
+        this = self._open.pop()
+        if not this.gap or this.unseen or self._open[-1].verbatim:
+            return
+        if this.verbatim:
+            self._write(inline(self._runs).strip("\n") + "\n```" * self._prefix.startswith("```"))
+        self._end_block(this.gap)
+        self._prefix = ""
+        if this.tag in _CELLS and len(self._blocks) == this.first_block:
+            self._blocks.append((_LINE, ""))
+        elif this.tag == "tr" and len(self._blocks) - this.first_block == this.count > 1:
+            cells = [text for _, text in self._blocks[this.first_block :]]
+            if not any(cell.startswith("|") for cell in cells):  # else it lays out a page
+                gap = self._blocks[this.first_block][0]
+                self._blocks[this.first_block :] = [(gap, table_row(cells, header=this.header))]
+                self._gap = _LINE
+
+    def close(self) -> str:
+        self._end_block(0)
+        return "".join("\n" * gap + text for gap, text in self._blocks if text).lstrip("\n")
 
     def _end_block(self, gap: int) -> None:
         # A line end in the source stays: renderers keep the model's, and repair undoes others.
-        text = _BREAK.sub("\n", _SPACES.sub(" ", inline(self._runs))).strip(" \n")
-        self._runs.clear()
-        self._write(text)
+        text = _BREAK.sub("\n", _SPACES.sub(" ", inline(self._runs)))
+        self._write(re.sub(f"[ \n]?{_BR}[ \n]?", "\n", text).strip(" \n"))
         self._gap = max(self._gap, gap)
 
-    def _whole_block(self, text: str, gap: int) -> None:
-        self._end_block(gap)
-        self._write(text)
-        self._gap = gap
-
     def _write(self, text: str) -> None:
+        self._runs.clear()
         if text and not text.isspace():
-            self._parts += ["\n" * self._gap if self._parts else "", self._prefix, text]
+            self._blocks.append((self._gap, self._prefix + text))
             self._prefix, self._gap = "", 0
-
-
-def _preformatted(node: LexborNode) -> str:
-    code = node.css_first("code")
-    if code is None:
-        return node.text()
-    language = re.search(r"language-(\S+)", code.attributes.get("class") or "")
-    return f"```{language[1] if language else ''}\n{node.text().rstrip()}\n```"

@@ -48,4 +48,7 @@ class _Rejoined(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        return self._head.readinto(buffer) or self._rest.readinto1(buffer)
+        # Not readinto1, which may wait on a pipe although it already holds bytes.
+        data = self._head.read(len(buffer)) or self._rest.read1(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)

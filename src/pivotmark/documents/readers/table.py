@@ -18,16 +18,20 @@ _HEADER_WITHIN = 20  # lines; titles and notes may stand above the header
 
 def read(source: Source) -> Iterator[Document]:
     csv.field_size_limit(MAX_BYTES)
-    lines = io.StringIO(decode(source.whole()), newline="")
+    # StringIO would take four bytes a character.
+    lines = io.TextIOWrapper(io.BytesIO(decode(source.whole()).encode()), "utf-8", newline="")
     column = source.column or "text"
-    header_line, separator, header = _find_header(lines, column)
-    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    header_line, separator, spelt = _find_header(lines, column)
+    header = [name.strip() for name in spelt]
+    padded = any(name.startswith(" ") for name in spelt[1:])
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=True)
     while True:
         place = f"{source.name}:{header_line + rows.line_num + 1}"
         try:
             cells = next(rows, None)
-        except csv.Error as error:
-            yield Document(id=place, error=f"the row's quotes do not pair up ({error})")
+        except csv.Error:
+            last = header_line + rows.line_num
+            yield Document(id=place, error=f"quotes do not pair up from here to line {last}")
             continue
         if cells is None:
             return
@@ -39,16 +43,16 @@ def read(source: Source) -> Iterator[Document]:
             yield row_document(row, place, column.strip())
 
 
-def _find_header(lines: io.StringIO, column: str) -> tuple[int, str, list[str]]:
+def _find_header(lines: Iterator[str], column: str) -> tuple[int, str, list[str]]:
     """Read up to the header. Returns its line number, its separator and its names."""
     widest: list[str] = []
     for number, line in enumerate(islice(lines, _HEADER_WITHIN), 1):
         splits = {
-            separator: next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            separator: next(csv.reader([line], delimiter=separator), [])
             for separator in _SEPARATORS
         }
         separator = max(splits, key=lambda candidate: len(splits[candidate]))
-        names = [name.strip() for name in splits[separator]]
+        names = splits[separator]
         matches = [name for name in names if plain_name(name) == plain_name(column)]
         if len(matches) > 1:
             raise PivotmarkError(f"{len(matches)} columns are called {column!r}; rename one")

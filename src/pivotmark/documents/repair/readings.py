@@ -1,7 +1,10 @@
 """Which readings of a text are worth testing, and what each may spend of the level."""
 
+from codecs import utf_32_le_decode, utf_32_le_encode
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +22,7 @@ _PIECE = 1 << 18  # characters repaired at a time, which bounds the kernels' mem
 # comes to 4% of the text, or to a fifth of some block.
 _CHARACTERS_PER_CHANGE = 600
 _CHANGES_IN_BLOCK = 8
+_FINDINGS = (("invisible", INVISIBLE), ("look_alike", LOOK_ALIKE))
 _TABLES = (characters.ROW_OF, characters.KINDS, characters.SPELLINGS, characters.COMPOSITIONS)
 
 
@@ -46,7 +50,7 @@ class Reading:
         for (start, given), piece in zip(_split(self._given), self._pieces, strict=True):
             inside = (offsets >= done) & (offsets < done + len(piece))
             if inside.any():
-                origin = _repair(given, self._keeps_typography).origin
+                _, origin = _repair(given, self._keeps_typography, *_counters(given))
                 mapped[inside] = start + origin[offsets[inside] - done]
             done += len(piece)
         return mapped
@@ -63,34 +67,49 @@ def examine(text: str) -> Examination:
     Models write curly quotes and bullets themselves, so a text that has those as well as other
     damage is also read with them kept.
     """
-    full = _Draft(text, keep_typography=False)
-    counts = {"invisible": full.made[INVISIBLE], "look_alike": full.made[LOOK_ALIKE]}
-    findings = {name: count for name, count in counts.items() if count}
-    if not full.matters(DAMAGE, TYPOGRAPHY):
+    pieces, made, signs = _draft(text, keep_typography=False)
+    findings = {name: made[kind] for name, kind in _FINDINGS if made[kind]}
+    damage, typography = signs[DAMAGE], signs[TYPOGRAPHY]
+    if not _matters(list(map(add, damage, typography)), len(text)):
         return Examination([Reading(1.0, (), (text,), text)], findings)
-    readings, rest = [Reading(_AS_GIVEN, (), (text,), text)], 1 - _AS_GIVEN
-    if full.matters(DAMAGE) and full.matters(TYPOGRAPHY):
-        typeset = _Draft(text, keep_typography=True)
-        readings += [full.reading(rest / 2), typeset.reading(rest / 2)]
-    else:
-        readings.append(full.reading(rest))
+    both = _matters(damage, len(text)) and _matters(typography, len(text))
+    weight = (1 - _AS_GIVEN) / (1 + both)
+    readings = [Reading(_AS_GIVEN, (), (text,), text), Reading(weight, _names(made), pieces, text)]
+    if both:
+        pieces, made, _ = _draft(text, keep_typography=True)
+        readings.append(Reading(weight, _names(made), pieces, text, _keeps_typography=True))
     return Examination(readings, findings)
 
 
-class _Repaired(NamedTuple):
-    codes: np.ndarray
-    origin: np.ndarray
-    made: np.ndarray  # changes of each kind
-    signs: np.ndarray  # changes that speak for a repaired reading, by sort and block
+def _matters(signs: list[int], length: int) -> bool:
+    return max(signs) >= _CHANGES_IN_BLOCK or sum(signs) * _CHARACTERS_PER_CHANGE > length
 
 
-def _repair(piece: str, keep_typography: bool) -> _Repaired:
-    codes = np.frombuffer(piece.encode("utf-32-le", "surrogatepass"), np.uint32)
-    made = np.zeros(len(NAMES), np.int64)
-    signs = np.zeros((3, len(piece) // BLOCK + 1), np.int64)
+def _names(made: list[int]) -> tuple[str, ...]:
+    return tuple(compress(NAMES, made))
+
+
+def _draft(text: str, *, keep_typography: bool) -> tuple[list[str], list[int], list[list[int]]]:
+    """The text with every repair made, the changes by kind, and their signs by sort and block."""
+    pieces = []
+    made, signs = _counters(text)
+    for start, piece in _split(text):
+        codes, _ = _repair(piece, keep_typography, made, signs[start // BLOCK :])
+        pieces.append(utf_32_le_decode(codes.data, "surrogatepass")[0])
+    return pieces, made.tolist(), signs.T.tolist()
+
+
+def _counters(text: str) -> tuple[Ints, Ints]:
+    return np.zeros(len(NAMES), np.int64), np.zeros((len(text) // BLOCK + 1, 3), np.int64)
+
+
+def _repair(
+    piece: str, keep_typography: bool, made: Ints, signs: Ints
+) -> tuple[np.ndarray, np.ndarray]:
+    """The repaired code points, and where in the piece each came from."""
+    codes = np.frombuffer(utf_32_le_encode(piece, "surrogatepass")[0], np.uint32)
     codes, origin = respell(codes, keep_typography, *_TABLES, made, signs)
-    codes, origin = reflow(codes, origin, describe_lines(codes), made, signs)
-    return _Repaired(codes, origin, made, signs)
+    return reflow(codes, origin, describe_lines(codes), made, signs)
 
 
 def _split(text: str) -> Iterator[tuple[int, str]]:
@@ -101,32 +120,3 @@ def _split(text: str) -> Iterator[tuple[int, str]]:
         yield start, text[start:end]
         start = end
     yield start, text[start:]
-
-
-class _Draft:
-    """A text with every repair made, before it is known whether they matter."""
-
-    def __init__(self, text: str, *, keep_typography: bool) -> None:
-        self._text, self._keep_typography = text, keep_typography
-        self._pieces: list[str] = []
-        self._signs: dict[int, list[int]] = {DAMAGE: [], TYPOGRAPHY: []}
-        self.made = [0] * len(NAMES)
-        for _, piece in _split(text):
-            repaired = _repair(piece, keep_typography)
-            if any(made := repaired.made.tolist()):
-                piece = str(repaired.codes, "utf-32-le", "surrogatepass")
-                self.made = [old + new for old, new in zip(self.made, made, strict=True)]
-                for sort, blocks in self._signs.items():
-                    blocks += repaired.signs[sort].tolist()
-            self._pieces.append(piece)
-
-    def matters(self, *sorts: int) -> bool:
-        blocks = [sum(signs) for signs in zip(*(self._signs[sort] for sort in sorts), strict=True)]
-        return bool(blocks) and (
-            max(blocks) >= _CHANGES_IN_BLOCK
-            or sum(blocks) * _CHARACTERS_PER_CHANGE >= len(self._text)
-        )
-
-    def reading(self, weight: float) -> Reading:
-        repairs = tuple(name for name, count in zip(NAMES, self.made, strict=True) if count)
-        return Reading(weight, repairs, self._pieces, self._text, self._keep_typography)

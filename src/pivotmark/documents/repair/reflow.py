@@ -21,6 +21,7 @@ _SOFT_HYPHEN, _STOP, _BANG, _QUERY, _COLON, _QUOTE = map(ord, '\xad.!?:"')
 _NARROWEST, _WIDEST = 25, 200  # characters in a wrapped line
 _NEIGHBOURS = 3  # lines on each side that show how wide a full line is
 _CODE_INDENT = 4
+_LONG_LINE = 100  # a line this long that ends a sentence is a paragraph
 
 # What a line break is.
 _KEPT, _MAYBE_WRAP, _SURE_WRAP, _AFTER_HYPHEN = range(4)
@@ -63,12 +64,14 @@ def reflow(
             for i in range(start, last):
                 if i > first and _is_extra_space(text, i, kind == PROSE):
                     made[EXTRA_SPACE] += 1
-                    signs[sign, source[i] // BLOCK] += text[i + 1] != SPACE
+                    signs[source[i] // BLOCK, sign] += _is_extra_space(text, i, False)
                 else:
                     out[n], origin[n] = text[i], source[i]
                     n += 1
         else:
-            _copy(text, source, start, last, out, origin, n)
+            here, there = np.uint64(start), np.uint64(n)  # unsigned, so that the copy vectorises
+            for step in range(np.uint64(last - start)):
+                out[there + step], origin[there + step] = text[here + step], source[here + step]
             n += last - start
         if end == len(text):
             break
@@ -79,12 +82,12 @@ def reflow(
             parted = not blanks and kind == PROSE and _ends_paragraph(text, lines, row, in_item)
             if parted:
                 made[PARAGRAPH] += 1
-                signs[sign if last - first > 100 else UNSURE, block] += 1
+                signs[block, sign if last - first > _LONG_LINE else UNSURE] += 1
             for _ in range(1 + parted):
                 out[n], origin[n] = NEWLINE, source[end]
                 n += 1
             continue
-        signs[UNSURE if breaks[row] == _MAYBE_WRAP else sign, block] += 1
+        signs[block, UNSURE if breaks[row] == _MAYBE_WRAP else sign] += 1
         if text[last - 1] == _SOFT_HYPHEN or (breaks[row] == _AFTER_HYPHEN and hyphenated):
             made[HYPHENATION] += 1
             n -= 1
@@ -94,21 +97,6 @@ def reflow(
             out[n], origin[n] = SPACE, source[end]
             n += 1
     return out[:n], origin[:n]
-
-
-@portable
-def _copy(
-    text: np.ndarray,
-    source: np.ndarray,
-    start: int,
-    stop: int,
-    out: np.ndarray,
-    origin: np.ndarray,
-    n: int,
-) -> None:
-    for i in range(stop - start):  # unsigned indices let the loop vectorise
-        out[np.uint64(n + i)] = text[np.uint64(start + i)]
-        origin[np.uint64(n + i)] = source[np.uint64(start + i)]
 
 
 @portable
@@ -156,7 +144,7 @@ def _ends_paragraph(text: np.ndarray, lines: np.ndarray, row: int, in_item: bool
 @portable
 def _ends_sentence(text: np.ndarray, last: int) -> bool:
     c = text[last - 2] if text[last - 1] == _QUOTE else text[last - 1]
-    return c == _STOP or c == _BANG or c == _QUERY or c == _COLON
+    return c in (_STOP, _BANG, _QUERY, _COLON)
 
 
 @portable

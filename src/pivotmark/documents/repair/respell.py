@@ -39,11 +39,18 @@ def respell(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The repaired code points, and where in `text` each came from.
 
-    Adds to `made[kind]` and to `signs[DAMAGE or TYPOGRAPHY, block]`.
+    Adds to `made[kind]` and to `signs[block, DAMAGE or TYPOGRAPHY]`.
     """
     size = len(text)
     out = np.empty(LONGEST_SPELLING * size, np.uint32)
     origin = np.empty(LONGEST_SPELLING * size, np.int32)
+    unusual = False
+    for i in range(size):  # this loop vectorises, and most texts need no other
+        out[i], origin[i] = text[i], i
+        unusual |= (text[i] > 127) | ((text[i] > NEWLINE) & (text[i] <= RETURN))
+    if not unusual:
+        return out[:size], origin[:size]
+
     n = np.uint64(0)  # unsigned, so that no index is checked for being negative
     one = np.uint64(1)
     foreign_behind, foreign_ahead = -_NEAR - 1, -1
@@ -59,7 +66,7 @@ def respell(
 
         before = out[n - one] if n else np.uint32(NEWLINE)
         after = text[i + 1] if i + 1 < size else np.uint32(0)
-        typographic = kind == QUOTE or kind == PUNCTUATION or kind == BULLET
+        typographic = kind in (QUOTE, PUNCTUATION, BULLET)
         if typographic and keep_typography:
             kind = ORDINARY
         elif kind == BULLET:
@@ -85,12 +92,12 @@ def respell(
             else:
                 kind = ORDINARY
 
-        if kind == ORDINARY or (c == _SOFT_HYPHEN and (after == NEWLINE or after == RETURN)):
+        if kind == ORDINARY or (c == _SOFT_HYPHEN and (after in (NEWLINE, RETURN))):
             out[n], origin[n] = c, i  # a soft hyphen at a line's end is left for `reflow`
             n += one
             continue
         made[kind] += 1
-        signs[TYPOGRAPHY if typographic else DAMAGE, i // BLOCK] += 1
+        signs[i // BLOCK, TYPOGRAPHY if typographic else DAMAGE] += 1
         if kind == LINE_END and c == RETURN and after == NEWLINE:
             continue
         for place in range(LONGEST_SPELLING):

@@ -1,8 +1,10 @@
-"""The list numbers, bullets and heading marks that Word shows but does not store as text."""
+"""The Markdown for what Word shows but does not store as text: lists, headings and emphasis."""
 
 import re
 
 from lxml.etree import _Element as Element
+
+from pivotmark.documents.readers.markdown import BOLD, ITALIC
 
 _LEVELS = 9
 
@@ -18,8 +20,18 @@ def _number(text: str | None, default: int) -> int:
     return int(text) if text and text.isdecimal() and len(text) < 10 else default
 
 
-class Markers:
-    """Counts a document's list items. Ask it about each paragraph once, in order."""
+def _emphasis(element: Element) -> str:
+    """The marks for a run's or a style's own bold and italic."""
+    return "".join(
+        mark
+        for name, mark in (("b", BOLD), ("i", ITALIC))
+        if element.find(f"{{*}}rPr/{{*}}{name}") is not None
+        and setting(element, f"rPr/{name}") not in ("0", "false", "off")
+    )
+
+
+class Styles:
+    """A document's styles and lists. It counts items, so ask about each paragraph once, in order."""
 
     def __init__(self, styles: Element, numbering: Element) -> None:
         self._styles = {
@@ -27,6 +39,10 @@ class Markers:
                 setting(style, "name"),
                 setting(style, "pPr/numPr/numId"),
             )
+            for style in styles.iterfind("{*}style")
+        }
+        self._emphasis = {
+            setting(style, ".", "styleId"): _emphasis(style)
             for style in styles.iterfind("{*}style")
         }
         definitions = {
@@ -41,6 +57,10 @@ class Markers:
             for entry in numbering.iterfind("{*}num")
         }
         self._counts: dict[str | None, list[int]] = {}
+
+    def marks(self, run: Element) -> str:
+        """The Markdown that surrounds the run."""
+        return _emphasis(run) or self._emphasis.get(setting(run, "rPr/rStyle") or "", "")
 
     def before(self, paragraph: Element) -> tuple[str, bool]:
         """The Markdown that opens the paragraph, and whether it is a list item."""

@@ -1,0 +1,159 @@
+import csv
+import gzip
+import hashlib
+import io
+import json
+import os
+import sys
+
+import pytest
+
+from pivotmark.documents.inputs import read_bytes, read_inputs
+from pivotmark.documents.readers import jsonl, source
+
+TEXT = 'The café’s owner said, "we are open"; nobody came.\r\n\r\nIt was a quiet day in town.'
+
+
+def outcomes(documents):
+    return [(doc.id, "error" if doc.error else doc.ids or doc.text) for doc in documents]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+def test_text_arrives_as_given_in_any_encoding(encoding):
+    data = TEXT.encode(encoding)
+    (document,) = read_bytes("a.txt", data)
+    assert (document.text, document.sha256) == (TEXT, hashlib.sha256(data).hexdigest())
+
+
+@pytest.mark.parametrize(
+    "text", [TEXT.replace(" ", " \u200b"), TEXT.replace("e", "е"), "\x1b[31mé"]
+)
+def test_tampered_utf8_is_not_taken_for_another_encoding(text):
+    assert next(read_bytes("a.txt", text.encode())).text == text
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "cause"),
+    [
+        ("a.txt", b"", "empty"),
+        ("a.txt", b" \n", "no text"),
+        ("a.txt", b"\xef\xbb\xbf", "no text"),
+        ("a.png", bytes(range(256)) * 4, "binary"),
+        ("a.txt", "Это обычный русский текст, сохранённый давно.".encode("cp1251"), "encoding"),
+        ("a.docx", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "encrypted"),
+        ("a.doc", b"{\\rtf1 hello}", "RTF"),
+        ("a.gz", gzip.compress(b"hello"), "gzip"),
+        ("a.jsonl", b"\n\n", "no text"),
+        ("a.json", b'{\n"text": ', "broken JSON"),
+        ("a.csv", b"name;answer\n1;hello\n", "'name', 'answer'"),
+        ("a.csv", b"text,Text\n1,2\n", "2 columns"),
+    ],
+)
+def test_a_useless_file_is_one_named_error(name, data, cause):
+    (document,) = read_bytes(name, data)
+    assert (document.id, document.text) == (name, None)
+    assert cause in document.error
+
+
+def test_a_file_or_row_past_the_limit_is_refused_and_other_rows_go_on(monkeypatch):
+    monkeypatch.setattr(source, "MAX_BYTES", 2000)
+    monkeypatch.setattr(jsonl, "MAX_BYTES", 2000)
+    assert "limit" in next(read_bytes("a.txt", b"word " * 401)).error
+    rows = "".join(json.dumps({"text": "x" * size}) + "\n" for size in (1500, 5000, 1500))
+    documents = list(read_bytes("a.jsonl", rows.encode()))
+    assert [bool(document.error) for document in documents] == [False, True, False]
+
+
+def test_a_folder_is_read_in_order_and_nothing_visible_is_dropped(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder in ("in/sub", "in/.git", "none"):
+        os.makedirs(folder)
+    for name in ("b.txt", "sub/c.md", "a.PDF", ".hidden", ".git/HEAD", "~$lock.docx"):
+        (tmp_path / "in" / name).write_text("hello")
+    os.symlink("..", "in/sub/loop")
+    os.mkfifo("in/pipe")
+    assert outcomes(read_inputs(["in", "missing.txt", "none"])) == [
+        ("in/a.PDF", "error"),
+        ("in/b.txt", "hello"),
+        ("in/pipe", "error"),
+        ("in/sub/c.md", "hello"),
+        ("missing.txt", "error"),
+        ("none", "error"),
+    ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_bad_json_row_spoils_only_itself(encoding):
+    rows = [
+        '{"id": 0, "text": "one\u2028line", "prompt": "why?"}',
+        '{"text": ',
+        "",
+        '{"ids": [1, 2], "text": "loses"}',
+        "[1]",
+        '{"text": 5}',
+        '{"ids": "1 2"}',
+        '{"text": " "}',
+        "[" * 100_000,
+        '{"ID": "last", "Text": "end"}',
+    ]
+    documents = list(read_bytes("r.jsonl", "\r\n".join(rows).encode(encoding)))
+    assert outcomes(documents) == [
+        (0, "one\u2028line"),
+        ("r.jsonl:2", "error"),
+        ("r.jsonl:4", [1, 2]),
+        *((f"r.jsonl:{line}", "error") for line in range(5, 10)),
+        ("last", "end"),
+    ]
+    assert documents[0].prompt == "why?"
+
+
+def test_a_json_row_that_is_not_utf8_is_named():
+    bad, good = read_bytes("r.jsonl", '{"text": "café"}\n{"text": "tea"}'.encode("cp1252"))
+    assert "UTF-8" in bad.error
+    assert good.text == "tea"
+
+
+def test_a_chosen_column_wins_over_ids():
+    (document,) = read_bytes("r.jsonl", b'{"ids": [1], "answer": "yes"}', column="Answer")
+    assert (document.text, document.ids) == ("yes", None)
+
+
+def test_json_rows_stream_from_a_pipe_that_is_still_open(monkeypatch):
+    reading, writing = os.pipe()
+    with open(reading) as stdin, open(writing, "w") as feeder:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        print(json.dumps({"text": "word " * 300}), file=feeder, flush=True)
+        assert next(read_inputs(["-"])).text == "word " * 300
+
+
+@pytest.mark.parametrize(
+    ("data", "column", "expected"),
+    [
+        (b"just words\n", None, ["just words\n"]),
+        (b'```json\n{"text": "a"}', None, ['```json\n{"text": "a"}']),
+        (b'oops\n{"text": "a"}', None, ["error", "a"]),
+        (b'[\n {"text": "a"},\n {"text": "b"}\n]', None, ["a", "b"]),
+        (b"<!DOCTYPE html><p>a</p>", None, ["a"]),
+        (b"n,answer\n1,a\n", "answer", ["a"]),
+    ],
+)
+def test_standard_input_is_known_by_its_opening(data, column, expected):
+    assert [found for _, found in outcomes(read_bytes("-", data, column=column))] == expected
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize("above", ["", "Answers, March\r\n\r\n"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_table_reads_the_same_however_it_was_saved(separator, above, encoding):
+    saved = io.StringIO()
+    rows = [["ID", "TEXT "], ["007", TEXT], ["", ""], ["8", " =1+1"]]
+    csv.writer(saved, delimiter=separator).writerows(rows)
+    documents = read_bytes("t.csv", (above + saved.getvalue()).encode(encoding))
+    assert outcomes(documents) == [("007", TEXT), ("8", " =1+1")]
+
+
+def test_a_table_never_cuts_a_text_short():
+    assert outcomes(read_bytes("t.csv", b"text\nyes, and more\n")) == [("t.csv:2", "yes, and more")]
+    data = b'id,text\n1,yes, and more\n2,fine\n3,"never closed\n'
+    expected = [("t.csv:2", "error"), ("2", "fine"), ("t.csv:4", "error")]
+    assert outcomes(read_bytes("t.csv", data)) == expected
