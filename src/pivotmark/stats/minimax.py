@@ -51,8 +51,9 @@ class RisingScore:
         if allowed >= n * mean + 6 * math.sqrt(n * variance):
             return 0.0
         # Any tilt is correct, and one within a fraction of a deviation of the saddle is stable.
-        while (excess := n * mean - allowed) > 0 or theta > 0:
-            if excess**2 < 0.01 * n * variance:
+        for _ in range(100):
+            excess = n * mean - allowed
+            if excess**2 < 0.01 * n * variance or (excess < 0 and theta == 0):
                 break
             low, high = (theta, high) if excess > 0 else (low, theta)
             theta += excess / allowed * mean / variance

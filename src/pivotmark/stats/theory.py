@@ -120,7 +120,7 @@ def tokens_needed(
     Both tails are saddlepoint approximations, which are good to a token or two.
 
     >>> tokens_needed("log", delta=0.5)
-    33
+    59
     """
     if not 0 < alpha < power < 1:
         raise PivotmarkError(f"need 0 < alpha < power < 1, but alpha is {alpha} and power {power}")
