@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser
 from pivotmark import Document, Verifier, __version__
 from pivotmark.documents.inputs import read_bytes
 from pivotmark.report.page import render_report
-from pivotmark.verify.result import Intact
+from pivotmark.verify.result import Intact, Payload
 
 PLAIN = " ".join(f"Parcel {number * 37} left dock {number}." for number in range(40))
 HOSTILE = "</title></mark><script>alert(1)</script><img src=x>\"'\x1b[2J\u202e\ud800{{7*7}}"
@@ -56,11 +56,15 @@ def test_each_outcome_is_said_in_words(verifier, document, said):
 
 
 @pytest.mark.parametrize(
-    ("intact", "said"),
-    [(Intact(0.419), "at least 41% only a lower bound"), (Intact(0.4, 0.5, 0.6), "40% to 60%")],
+    ("fields", "said"),
+    [
+        ({"intact": Intact(0.419)}, "at least 41% only a lower bound"),
+        ({"intact": Intact(0.4, 0.5, 0.6)}, "40% to 60%"),
+        ({"payload": Payload(0, -2.0)}, "number 0. The chance that it is misread is at most 0.01"),
+    ],
 )
-def test_a_lower_bound_is_called_one(verifier, marked_text, intact, said):
-    checked = [(Document(marked_text), replace(verifier.check(marked_text), intact=intact))]
+def test_estimates_come_with_their_doubt(verifier, marked_text, fields, said):
+    checked = [(Document(marked_text), replace(verifier.check(marked_text), **fields))]
     assert said in words(LexborHTMLParser(render_report(verifier, checked)))
 
 

@@ -83,6 +83,14 @@ def test_uploads_give_a_row_for_each_document(client, marked_text):
     assert reply.json()["results"][0]["id"] == "essay.docx"
 
 
+def test_a_form_that_is_cut_short_is_refused(client):
+    files = [("files", ("a.txt", PLAIN)), ("files", ("b.txt", PLAIN))]
+    whole = client.build_request("POST", "/v1/detect/files", files=files)
+    media = {"content-type": whole.headers["content-type"]}
+    reply = client.post(whole.url, content=whole.read()[:-100], headers=media)
+    assert reply.json() == {"error": "the upload was broken off"}
+
+
 def test_a_large_upload_stays_off_the_disk(client, monkeypatch):
     monkeypatch.setattr(tempfile, "TemporaryFile", lambda *args, **kwargs: pytest.fail("spooled"))
     page = f"<!-- {'x' * 3_000_000} --><p>{PLAIN}</p>"
@@ -151,6 +159,6 @@ def test_metrics_count_verdicts_and_known_routes_only(client, marked_text):
 def test_the_docs_cover_every_route_and_field_and_name_no_other_host(client, marked_text):
     schema, page = client.get("/openapi.json").json(), client.get("/docs").text
     row = client.post("/v1/detect", json={"text": marked_text}).json()
-    assert set(row) <= set(schema["components"]["schemas"]["Result"]["properties"])
+    assert set(row) <= set(schema["components"]["schemas"]["FullResult"]["properties"])
     assert all(path in page for path in schema["paths"])
     assert not re.search(r"https?://", page + client.get("/").text)

@@ -50,10 +50,10 @@ def add_api(app: FastAPI, service: Service) -> None:
 def _reply_models(settings: Settings) -> tuple[Any, Any]:
     """What the API's reference shows for one document, and for several."""
     if not settings.public:
-        return Result, schemas.Results
+        return schemas.FullResult, schemas.Results
     if settings.token is None:
         return schemas.PublicResult, schemas.PublicResults
-    return Result | schemas.PublicResult, schemas.Results | schemas.PublicResults
+    return schemas.FullResult | schemas.PublicResult, schemas.Results | schemas.PublicResults
 
 
 def _results_reply(request: Request, results: list[Result]) -> Response:

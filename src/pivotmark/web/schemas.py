@@ -1,5 +1,6 @@
 """The shapes of requests and replies."""
 
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -36,6 +37,15 @@ class Batch(BaseModel):
     documents: Annotated[list[Submission], _FAIL_FAST, Field(max_length=MOST_DOCUMENTS)]
 
 
+@dataclass
+class FullResult(Result):
+    """One document's verdict and scores. "not_detected" never means that a person wrote it."""
+
+    # In JSON the payload is flat.
+    payload: int | None = None  # type: ignore[assignment]
+    payload_log10_error: float | None = None
+
+
 class PublicResult(BaseModel):
     """All that a caller without the token learns. "not_detected" never means "human"."""
 
@@ -47,7 +57,7 @@ class PublicResult(BaseModel):
 class Results(BaseModel):
     """One result for each document, in the order sent."""
 
-    results: list[Result]
+    results: list[FullResult]
 
 
 class PublicResults(BaseModel):

@@ -1,5 +1,6 @@
 """Running an application on a socket."""
 
+import logging
 import os
 import socket
 from contextlib import suppress
@@ -38,6 +39,7 @@ def run(app: ASGIApp, listener: socket.socket, settings: Settings) -> None:
     """Serve until interrupted."""
     # Reader processes start with `python -m`, which would import from the working folder.
     os.environ["PYTHONSAFEPATH"] = "1"
+    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # it quotes bad forms' bytes
     config = uvicorn.Config(
         app,
         log_level="warning",

@@ -1,6 +1,7 @@
 """A multipart form becomes documents, without touching the disk."""
 
 import sys
+from contextlib import suppress
 
 import anyio
 from anyio import to_process
@@ -18,6 +19,10 @@ SECONDS_TO_READ = 120.0
 
 class _InMemoryParser(MultiPartParser):
     spool_max_size = sys.maxsize  # the body's size is already limited
+    complete = False
+
+    def on_end(self) -> None:
+        self.complete = True
 
 
 async def parse_form(request: Request, quota: Quota) -> FormData:
@@ -27,11 +32,13 @@ async def parse_form(request: Request, quota: Quota) -> FormData:
         request.headers, request.stream(), max_files=quota.documents, max_part_size=sys.maxsize
     )
     try:
-        return await parser.parse()
+        with suppress(ClientDisconnect):
+            form = await parser.parse()
     except MultiPartException as error:
         raise HTTPException(400, error.message) from None
-    except ClientDisconnect:
-        raise HTTPException(400, "the upload was broken off") from None
+    if not parser.complete:  # the parser itself would drop the last file without a word
+        raise HTTPException(400, "the upload was broken off")
+    return form
 
 
 def files_in(form: FormData) -> list[UploadFile]:
