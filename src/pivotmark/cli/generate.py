@@ -10,26 +10,38 @@ import typer
 from pivotmark.report.escaping import printable
 from pivotmark.report.progress import progress_bar
 
+KeyOption = Annotated[Path, typer.Option("--key", metavar="KEY", help="The key file.")]
+ModelOption = Annotated[
+    str, typer.Option("--model", metavar="NAME", help="A hub name or a folder.")
+]
+PayloadOption = Annotated[
+    int | None,
+    typer.Option("--payload", metavar="VALUE", help="The number to carry, for a payload key."),
+]
+SeedOption = Annotated[int | None, typer.Option("--seed", min=0, help="Makes the text repeatable.")]
+
 
 def generate(
     prompt: Annotated[
         str, typer.Argument(help="A question, or text for a base model to continue.")
     ],
-    key_path: Annotated[Path, typer.Option("--key", metavar="KEY", help="The key file.")],
-    model: Annotated[str, typer.Option(metavar="NAME", help="A hub name or a folder.")],
+    key_path: KeyOption,
+    model: ModelOption,
+    payload: PayloadOption = None,
     temperature: Annotated[float, typer.Option(metavar="T", help="Above 0.")] = 0.7,
     max_tokens: Annotated[int, typer.Option(metavar="N", help="New tokens for each answer.")] = 200,
     top_k: Annotated[int, typer.Option(metavar="K", help="0 keeps every token.")] = 0,
     top_p: Annotated[float, typer.Option(metavar="P", help="1 keeps every token.")] = 1.0,
     count: Annotated[int, typer.Option(metavar="N", min=1, max=100_000, help="Answers.")] = 1,
-    seed: Annotated[int | None, typer.Option(min=0, help="Makes the answers repeatable.")] = None,
+    seed: SeedOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Write rows for `detect`.")] = False,
 ) -> None:
     """Write marked text with a language model."""
     from pivotmark.generate.writer import Sampling, Writer
     from pivotmark.keys.key import Key
 
-    key, sampling = Key.load(key_path), Sampling(temperature, max_tokens, top_k, top_p)
+    key = Key.load(key_path).with_payload(payload)
+    sampling = Sampling(temperature, max_tokens, top_k, top_p)
     key.vocabulary.require_same(model, "the model")
     writer, written = Writer(model, seed), 0
     for batch in writer.batches([prompt] * count):

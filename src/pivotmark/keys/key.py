@@ -29,11 +29,16 @@ class Key:
     Make one with `new`, `from_engine` or `load`. It shows only its name and its random id.
     """
 
-    def __init__(self, record: keyfile.Record) -> None:
+    def __init__(self, record: keyfile.Record, payload: int | None = None) -> None:
         self._record, self._recipe = record, _recipe_of(record.format, record.scheme)
         self.name, self.id, self.format = record.name, record.id, record.format
         self.vocabulary, self.device = record.tokenizer, record.device
         self.scheme: Scheme = self._recipe.build(self._values())
+        self._payload = payload
+        if payload is not None:
+            from pivotmark.schemes.payload import carrying
+
+            self.scheme = carrying(self.scheme, payload)
 
     @classmethod
     def new(
@@ -75,6 +80,15 @@ class Key:
             return cls(record)
         except PivotmarkError as error:
             raise PivotmarkError(f"cannot use the key {path}: {error}") from None
+
+    def with_payload(self, value: int | None) -> "Key":
+        """The key, ready to write `value` into what it marks. The key file holds no payload.
+
+        None is right for a key without payload bits, and an error for one that has them.
+        """
+        if value is None and "payload_bits" in self._record.settings:
+            raise PivotmarkError(f"key {self.name!r} carries a payload: give one with --payload")
+        return Key(self._record, value)
 
     def save(self, path: Named) -> None:
         """Write the key for its owner's eyes only, and never over an existing file."""
@@ -118,7 +132,7 @@ class Key:
         return f"Key(name={self.name!r}, id={self.id!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Key, (self._record,)
+        return Key, (self._record, self._payload)
 
     def _values(self) -> Values:
         given = self._record.settings | self._record.secret
