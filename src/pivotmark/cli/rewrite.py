@@ -1,0 +1,112 @@
+"""`pivotmark rewrite`: mark text that already exists, by paraphrasing it."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pivotmark.cli.generate import KeyOption, ModelOption, PayloadOption, SeedOption
+from pivotmark.errors import PivotmarkError
+from pivotmark.report.escaping import printable
+from pivotmark.report.progress import progress_bar
+
+if TYPE_CHECKING:
+    from pivotmark.rewrite.outcome import Rewritten
+
+EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+def rewrite(
+    file: Annotated[str, typer.Argument(help="Plain text or Markdown; - is standard input.")],
+    key_path: KeyOption,
+    model: ModelOption,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="A new file to write.")
+    ] = None,
+    payload: PayloadOption = None,
+    temperature: Annotated[float, typer.Option(metavar="T", help="Above 0.")] = 0.7,
+    attempts: Annotated[int, typer.Option(metavar="N", help="The most for each part.")] = 8,
+    min_similarity: Annotated[
+        float, typer.Option(metavar="S", help="The least that a paraphrase must reach, up to 1.")
+    ] = 0.85,
+    embedding_model: Annotated[
+        str, typer.Option(metavar="NAME", help="Measures similarity; the default knows English.")
+    ] = EMBEDDING_MODEL,
+    seed: SeedOption = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the report, and the text unless -o, as JSON.")
+    ] = False,
+) -> None:
+    """Mark existing text by paraphrasing it with a language model."""
+    from pivotmark.generate.writer import Writer
+    from pivotmark.keys.key import Key
+    from pivotmark.rewrite.draft import Draft
+    from pivotmark.rewrite.rewriter import Effort, Rewriter
+
+    key = Key.load(key_path).with_payload(payload)
+    effort, draft = Effort(temperature, attempts, min_similarity), Draft.read(file)
+    key.vocabulary.require_same(model, "the model")
+    with _new_file(output) as save:
+        from pivotmark.rewrite.meaning import Meaning
+
+        rewriter = Rewriter(key, Writer(model, seed), Meaning(embedding_model), effort)
+        with progress_bar("Rewriting", attempts * len(draft.places)) as advance:
+            (done,) = rewriter.rewrite([draft], advance)
+        save(done.text)
+    if as_json:
+        print(json.dumps(done.to_dict() | {"id": file} | ({} if output else {"text": done.text})))
+        return
+    if not output:
+        # A file must get the text exactly; a terminal must not obey it.
+        text = done.text
+        shown = printable(text.replace("\r\n", "\n"), keep="\n\t") if sys.stdout.isatty() else text
+        sys.stdout.buffer.write(shown.encode())
+        sys.stdout.flush()
+    print(*_summary(done), sep="\n", file=sys.stderr)
+
+
+@contextmanager
+def _new_file(path: Path | None) -> Iterator[Callable[[str], object]]:
+    """Claims the name before the slow work, and leaves no file behind if that fails."""
+    if path is None:
+        yield lambda text: None
+        return
+
+    def save(text: str) -> None:
+        try:
+            path.write_bytes(text.encode())
+        except OSError as error:
+            raise PivotmarkError(f"cannot write {path}: {error.strerror}") from None
+
+    try:
+        path.touch(exist_ok=False)
+    except FileExistsError:
+        raise PivotmarkError(f"{path} exists, and rewrite never writes over a file") from None
+    except OSError as error:
+        raise PivotmarkError(f"cannot write {path}: {error.strerror}") from None
+    try:
+        yield save
+    except BaseException:
+        path.unlink(missing_ok=True)
+        raise
+
+
+def _summary(done: "Rewritten") -> Iterator[str]:
+    from pivotmark.report.wording import VERDICT_NAMES, counted, probability
+
+    result, found = done.result, done.similarities
+    yield f"{VERDICT_NAMES[result.verdict]} (p = {probability(result.log10_pvalue or 0.0)})"
+    if not done.parts:
+        yield "Nothing was changed: the text has no prose outside quotations, code and headings."
+        return
+    yield f"Rewrote {len(found)} of {counted(len(done.parts), 'part')}; the rest is unchanged."
+    if found:
+        mean = sum(found) / len(found)
+        yield f"Similarity to the original: {mean:.2f} on average, {min(found):.2f} at the lowest."
+        yield "Read the result: a paraphrase can change a fact and still score high."
+    if not result.detected:
+        yield "A longer text, a larger model or more --attempts gives a stronger mark."

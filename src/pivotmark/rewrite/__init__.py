@@ -1,0 +1,1 @@
+"""Marking text that already exists, by paraphrasing it under the key."""

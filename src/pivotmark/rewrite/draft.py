@@ -1,0 +1,58 @@
+"""A text to be rewritten: read from a file, taken apart and put together again."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import nullcontext
+from itertools import groupby
+
+from pivotmark.documents.formats import reader_name
+from pivotmark.documents.inputs import STDIN
+from pivotmark.documents.readers.plain import decode
+from pivotmark.documents.readers.source import Source
+from pivotmark.errors import PivotmarkError
+from pivotmark.rewrite.layout import paragraphs, with_paragraphs
+from pivotmark.rewrite.outcome import Part
+from pivotmark.rewrite.parts import parts
+
+MOST_CHARACTERS = 1_000_000
+
+
+class Draft:
+    """A text, with the places of the parts that can be paraphrased."""
+
+    def __init__(self, text: str) -> None:
+        if not text.strip():
+            raise PivotmarkError("there is no text")
+        if len(text) > MOST_CHARACTERS:
+            raise PivotmarkError(f"the text is over the limit of {MOST_CHARACTERS:,} characters")
+        self.text = text
+        self.places = [(p, *span) for p in paragraphs(text) for span in parts(p.text)]
+
+    @classmethod
+    def read(cls, name: str) -> "Draft":
+        """From a file of plain text or Markdown, or `-`. Other formats could not be put back."""
+        try:
+            with nullcontext(sys.stdin.buffer) if name == STDIN else open(name, "rb") as stream:
+                source = Source(name, stream)
+                if reader_name(name, source.head, "plain") != "plain":
+                    raise PivotmarkError("only plain text and Markdown keep their layout")
+                return cls(decode(source.whole()))
+        except OSError as error:
+            raise PivotmarkError(f"cannot read {name}: {error.strerror}") from None
+        except PivotmarkError as error:
+            raise PivotmarkError(f"cannot rewrite {name}: {error}") from None
+
+    def parts(self) -> list[Part]:
+        return [Part(p.line, p.text[start:end]) for p, start, end in self.places]
+
+    def with_parts(self, done: Sequence[Part]) -> str:
+        replaced = {}
+        changed = [
+            (*at, part.text) for at, part in zip(self.places, done, strict=True) if part.text
+        ]
+        for paragraph, own in groupby(changed, key=lambda place: place[0]):
+            text = paragraph.text
+            for _, start, end, words in reversed(list(own)):
+                text = text[:start] + words + text[end:]
+            replaced[paragraph] = text
+        return with_paragraphs(self.text, replaced)

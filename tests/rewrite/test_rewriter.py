@@ -1,0 +1,142 @@
+import json
+from itertools import count
+from types import SimpleNamespace
+
+import pytest
+from marking import SMOLLM, marked_words, numbered_key
+
+from pivotmark import PivotmarkError, Verifier
+from pivotmark.generate.writer import Answer
+from pivotmark.rewrite.draft import Draft
+from pivotmark.rewrite.rewriter import Effort, Rewriter
+
+PROSE = "The river rose through the night and by morning it had covered the lower fields."
+
+
+def words(key, seed=0):
+    return marked_words(key, 40, seed)
+
+
+def writer(answer, chat_template="yes"):
+    """In place of a model: `answer(key, number of the attempt)`."""
+    numbers = count()
+
+    def answers(prompts, key, sampling):
+        return [Answer(prompt, answer(key, next(numbers)), []) for prompt in prompts]
+
+    model = SimpleNamespace(name="stand-in", tokenizer=SimpleNamespace(chat_template=chat_template))
+    return SimpleNamespace(model=model, answers=answers)
+
+
+def meaning(whole=0.9, weakest_sentence=0.9):
+    close = SimpleNamespace(whole=whole, weakest_sentence=weakest_sentence)
+    return SimpleNamespace(compare=lambda pairs: [close] * len(pairs))
+
+
+def rewritten(key, text, answer, judge=None):
+    (done,) = Rewriter(key, writer(answer), judge or meaning(), Effort()).rewrite([Draft(text)])
+    return done
+
+
+@pytest.fixture(scope="module")
+def unmarked():
+    return words(numbered_key(1))
+
+
+def test_the_verdict_is_the_verifier_s_on_the_output(key, unmarked):
+    done = rewritten(key, f"# Title\n\n{unmarked}\n\n```\ncode\n```\n", words)
+    assert done.text == f"# Title\n\n{done.parts[0].text}\n\n```\ncode\n```\n"
+    assert done.result.detected
+    assert done.result == Verifier(key).check(done.text)
+    assert done.to_dict()["similarity"] == {"mean": 0.9, "lowest": 0.9}
+
+
+def test_a_payload_is_carried(unmarked):
+    key = numbered_key(0, "payload").with_payload(99)
+    assert rewritten(key, f"{unmarked}\n\n{unmarked}", words).result.payload.value == 99
+
+
+def test_failures_are_tried_again(key, unmarked):
+    done = rewritten(key, unmarked, lambda key, n: f'"{words(key, n)}"' if n == 6 else "Sure!")
+    assert sorted(done.parts[0].attempts) == ["kept", *["shape"] * 7]
+    assert done.text == words(key, 6)
+
+
+@pytest.mark.parametrize(
+    ("opening", "judge", "reason"),
+    [
+        ("Here it is:\n\n", meaning(), "shape"),
+        ("\x1b[2J", meaning(), "shape"),
+        ("# ", meaning(), "shape"),
+        ("In 1999 ", meaning(), "number"),
+        ("", meaning(whole=0.8), "meaning"),
+        ("", meaning(weakest_sentence=0.5), "meaning"),
+    ],
+)
+def test_what_cannot_be_done_faithfully_stays(key, unmarked, opening, judge, reason):
+    done = rewritten(key, unmarked, lambda key, n: opening + words(key, n), judge)
+    assert (done.text, done.result.verdict) == (unmarked, "not_detected")
+    assert done.parts[0].attempts == [reason] * 8
+    assert done.to_dict()["similarity"] is None
+
+
+def test_a_paraphrase_that_adds_no_mark_is_not_taken(key, unmarked):
+    assert rewritten(key, unmarked, lambda *_: unmarked).parts[0].attempts == ["no stronger"] * 8
+
+
+def test_marked_text_is_left_as_it_is(key):
+    done = rewritten(key, words(key, 99), words)
+    assert (done.text, done.parts[0].attempts) == (words(key, 99), [])
+
+
+def test_a_base_model_is_refused(key):
+    with pytest.raises(PivotmarkError, match="instruction-tuned"):
+        Rewriter(key, writer(words, chat_template=None), meaning(), Effort())
+
+
+def test_the_embedding_tells_a_paraphrase_from_an_addition():
+    pytest.importorskip("transformers")
+    from pivotmark.cli.rewrite import EMBEDDING_MODEL
+    from pivotmark.rewrite.meaning import Meaning
+
+    near = "Overnight the river kept rising, and the lower fields were flooded by morning."
+    other = "Interest rates are expected to fall."
+    pairs = [(PROSE, text) for text in (PROSE, near, other, f"{PROSE} {other}")]
+    same, paraphrase, unrelated, longer = Meaning(EMBEDDING_MODEL).compare(pairs)
+    assert same.whole == pytest.approx(1, abs=1e-5)
+    assert unrelated.whole < 0.3 < 0.8 < paraphrase.whole
+    assert longer.weakest_sentence < 0.7 < longer.whole
+
+
+@pytest.fixture
+def call(run, key_path, tmp_path):
+    (tmp_path / "in.md").write_bytes(f"# Title\r\n\r\n{PROSE}\r\n".encode())
+    return lambda *args: run("rewrite", "--key", key_path, "--model", SMOLLM, *args, cwd=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        (("-o", "in.md"), "never writes over"),
+        (("-o", "nowhere/out.md"), "cannot write"),
+        (("--attempts", 0), "attempts must be"),
+        (("--temperature", 0), "greedy"),
+    ],
+)
+def test_a_wrong_call_leaves_the_input(call, tmp_path, args, cause):
+    before = (tmp_path / "in.md").read_bytes()
+    done = call("in.md", *args)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert cause in done.stderr
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
+
+
+def test_with_real_models(call, tmp_path, key):
+    pytest.importorskip("transformers")
+    done = call("in.md", "-o", "out.md", "--json", "--attempts", 2, "--seed", 0)
+    row, text = json.loads(done.stdout), (tmp_path / "out.md").read_bytes().decode()
+    assert text.startswith("# Title\r\n\r\n")
+    assert text.endswith(".\r\n")
+    assert row["log10_pvalue"] == Verifier(key).check(text).log10_pvalue
+    assert len(row["parts"][0]["attempts"]) == 2
+    assert (PROSE in text) == (row["similarity"] is None)
