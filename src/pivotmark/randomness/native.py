@@ -54,6 +54,8 @@ class NativeGreen(GreenSource):
 class NativeLayers(LayerSource):
     """Layer l is byte l of a stream that the token starts, or that byte's top bit."""
 
+    independent = True
+
     def __init__(self, native: Native, depth: int, levels: int) -> None:
         super().__init__(native._tie_key, native.width)
         self._native, self.depth, self.levels = native, depth, levels

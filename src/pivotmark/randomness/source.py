@@ -19,7 +19,7 @@ from pivotmark.randomness.words import Word, high_32, mix
 LayerValues = NDArray[np.uint8]
 
 
-class Source(ABC):
+class Source:
     """One secret's numbers in one format."""
 
     marks_repeats: ClassVar[bool] = False  # whether a repeated context is marked again
@@ -67,7 +67,7 @@ class Mixer:
         return self.draw(seeds.repeat(tokens.shape[1], 0), tokens.ravel()).reshape(tokens.shape)
 
 
-class UniformSource(Source):
+class UniformSource(Source, ABC):
     """A uniform for every token of every context."""
 
     mixer: ClassVar[Mixer]
@@ -83,7 +83,7 @@ class UniformSource(Source):
         return self.mixer.to_uniforms(self.bits(contexts, tokens))
 
 
-class GreenSource(Source):
+class GreenSource(Source, ABC):
     """A keyed share `rate` of the vocabulary for every context."""
 
     rate: float
@@ -99,12 +99,13 @@ class GreenSource(Source):
         """Which `candidates` the sampler favours after `context`, of shape [1, width]."""
 
 
-class LayerSource(Source):
+class LayerSource(Source, ABC):
     """A small integer in each of `depth` layers for every token of every context."""
 
     depth: int
     levels = 2
     rate = 0.5  # with two levels, the null chance of a 1
+    independent = False  # whether a token's layers are known to be independent
     state_count: int | None = None  # set where the layers depend on state mod this alone
 
     @abstractmethod
