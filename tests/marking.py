@@ -8,7 +8,12 @@ from pivotmark import Key, Sampler
 from pivotmark.documents.tokenizer import Tokenizer
 
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
-WORDS = ["time", "year", "people", "way", "day", "man", "thing", "woman", "life", "child", "world", "school", "state", "family", "student", "group", "country", "problem", "hand", "part", "place", "case", "week", "company", "system", "program", "question", "work", "government", "number", "night", "point", "home", "water", "room", "mother", "area", "money", "story", "fact", "month", "right", "study", "book", "eye", "job", "word", "business", "issue", "side", "kind", "head", "house", "service", "friend", "father", "power", "hour", "game", "line", "end"]
+WORDS = """
+time year people way day man thing woman life child world school state family student group
+country problem hand part place case week company system program question work government number
+night point home water room mother area money story fact month right study book eye job word
+business issue side kind head house service friend father power hour game line end
+""".split()  # noqa: SIM905
 
 
 def numbered_key(number, scheme="gumbel", **settings):
