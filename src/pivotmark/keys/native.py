@@ -11,7 +11,7 @@ from pivotmark.settings import integer, text
 from pivotmark.vocabulary import Vocabulary
 
 # An alphabet's default context is the shortest that has this many values (docs/proteins.md).
-_FEWEST_CONTEXTS = 4096
+_FEWEST_CONTEXTS = 2**16
 
 
 def native_recipe(scheme_name: str) -> Recipe:
