@@ -71,6 +71,11 @@ def test_a_real_hyphen_at_a_line_end_stays():
     assert examine(wrapped(text, 76)).readings[1].text == text
 
 
+def test_short_paragraphs_among_long_ones_are_not_joined():
+    paragraphs = [PARAGRAPHS[0], "That was the end of the matter for most of us.", PARAGRAPHS[0]]
+    assert examine("\n".join(paragraphs)).readings[1].text == "\n\n".join(paragraphs)
+
+
 def test_a_models_own_curly_quotes_stay_in_play():
     readings = examine(wrapped(curly(CLEAN), 72)).readings
     assert [reading.text for reading in readings[1:]] == [CLEAN, curly(CLEAN)]

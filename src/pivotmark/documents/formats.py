@@ -20,7 +20,12 @@ _BY_SUFFIX = {
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
     ".json": "json_file",
+    ".fasta": "fasta",
+    ".faa": "fasta",
+    ".fa": "fasta",
 }
+# Sequences are often saved as .txt. A quotation has no such run of letters below its ">" line.
+_FASTA = re.compile(rb"(;[^\r\n]*[\r\n]+)*>[^\r\n]*[\r\n]+[A-Za-z0-9 .*-]*[A-Za-z]{40}")
 # For standard input and unknown suffixes.
 _BY_OPENING = {
     rb'\{[ \t]*"': "jsonl",
@@ -44,7 +49,9 @@ def reader_name(name: str, head: bytes, otherwise: str) -> str:
     for signature, reader in _BY_SIGNATURE.items():
         if head.startswith(signature):
             return reader
-    if named := _BY_SUFFIX.get(os.path.splitext(name)[1].lower()):
-        return named
+    named = _BY_SUFFIX.get(os.path.splitext(name)[1].lower())
     opening = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")  # in any UTF
-    return next((r for pattern, r in _BY_OPENING.items() if re.match(pattern, opening)), otherwise)
+    if named in (None, "plain") and _FASTA.match(opening):
+        return "fasta"
+    guesses = (reader for pattern, reader in _BY_OPENING.items() if re.match(pattern, opening))
+    return named or next(guesses, otherwise)

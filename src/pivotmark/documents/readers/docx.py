@@ -10,8 +10,8 @@ from lxml.etree import _Element as Element
 from pivotmark.documents.document import Document
 from pivotmark.documents.readers.markdown import Run, inline, table_row
 from pivotmark.documents.readers.source import Source
-from pivotmark.documents.readers.word_styles import Styles, setting
 from pivotmark.documents.readers.word_package import WordPackage
+from pivotmark.documents.readers.word_styles import Styles, setting
 from pivotmark.errors import PivotmarkError
 
 # Deleted and moved-away text, and the second copy of each text box kept for old programs.

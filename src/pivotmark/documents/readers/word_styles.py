@@ -31,7 +31,7 @@ def _emphasis(element: Element) -> str:
 
 
 class Styles:
-    """A document's styles and lists. It counts items, so ask about each paragraph once, in order."""
+    """A document's styles and lists. It counts items: ask about each paragraph once, in order."""
 
     def __init__(self, styles: Element, numbering: Element) -> None:
         self._styles = {

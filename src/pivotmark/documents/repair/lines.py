@@ -27,7 +27,7 @@ def describe_lines(text: np.ndarray) -> np.ndarray:
     lines = np.empty((count + 1, 7), np.int32)
     start = 0
     for row in range(count + 1):
-        first, last = start, np.int64(ends[row])
+        first, last = start, int(ends[row])
         while first < last and text[first] in (SPACE, _TAB):
             first += 1
         while last > first and text[last - 1] == SPACE:
@@ -52,7 +52,7 @@ def describe_lines(text: np.ndarray) -> np.ndarray:
 @portable
 def _is_symbol(c: int) -> bool:
     """Whether `c` is a tab or one of < = > [ \\ ] ^ _ { | } ~, which mark code and tables."""
-    return (np.uint32(c - 60) < 3) | (np.uint32((c | 32) - 123) < 5) | (c == _TAB)
+    return bool((np.uint32(c - 60) < 3) | (np.uint32((c | 32) - 123) < 5) | (c == _TAB))
 
 
 @portable
@@ -61,7 +61,7 @@ def _starts_item(text: np.ndarray, first: int, last: int) -> bool:
     if first == last:
         return False
     c, i = text[first], first + 1
-    if c in (_HASH, _BAR) or c == _TICK and i < last and text[i] == _TICK:
+    if c in (_HASH, _BAR) or (c == _TICK and i < last and text[i] == _TICK):
         return True
     if 48 <= c <= 57:
         while i < last and i < first + 2 and 48 <= text[i] <= 57:
@@ -69,6 +69,6 @@ def _starts_item(text: np.ndarray, first: int, last: int) -> bool:
         if i == last or (text[i] != _STOP and text[i] != _CLOSE):
             return False
         i += 1
-    elif not (c in (HYPHEN, _STAR, _PLUS, _BULLET)):
+    elif c not in (HYPHEN, _STAR, _PLUS, _BULLET):
         return False
     return i < last and text[i] <= SPACE

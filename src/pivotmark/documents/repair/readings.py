@@ -22,6 +22,7 @@ _PIECE = 1 << 18  # characters repaired at a time, which bounds the kernels' mem
 # comes to 4% of the text, or to a fifth of some block.
 _CHARACTERS_PER_CHANGE = 600
 _CHANGES_IN_BLOCK = 8
+_LONGEST_READ_THRICE = 10_000_000  # characters; a third copy of more would take too much memory
 _FINDINGS = (("invisible", INVISIBLE), ("look_alike", LOOK_ALIKE))
 _TABLES = (characters.ROW_OF, characters.KINDS, characters.SPELLINGS, characters.COMPOSITIONS)
 
@@ -69,10 +70,10 @@ def examine(text: str) -> Examination:
     """
     pieces, made, signs = _draft(text, keep_typography=False)
     findings = {name: made[kind] for name, kind in _FINDINGS if made[kind]}
-    damage, typography = signs[DAMAGE], signs[TYPOGRAPHY]
-    if not _matters(list(map(add, damage, typography)), len(text)):
+    damage, typography, size = signs[DAMAGE], signs[TYPOGRAPHY], len(text)
+    if not _matters(list(map(add, damage, typography)), size):
         return Examination([Reading(1.0, (), (text,), text)], findings)
-    both = _matters(damage, len(text)) and _matters(typography, len(text))
+    both = size <= _LONGEST_READ_THRICE and _matters(damage, size) and _matters(typography, size)
     weight = (1 - _AS_GIVEN) / (1 + both)
     readings = [Reading(_AS_GIVEN, (), (text,), text), Reading(weight, _names(made), pieces, text)]
     if both:

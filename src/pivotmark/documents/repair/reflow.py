@@ -82,7 +82,9 @@ def reflow(
             parted = not blanks and kind == PROSE and _ends_paragraph(text, lines, row, in_item)
             if parted:
                 made[PARAGRAPH] += 1
-                signs[block, sign if last - first > _LONG_LINE else UNSURE] += 1
+                # Other scripts take many more tokens a paragraph, so its end matters little.
+                telling = last - first > _LONG_LINE and text[last - 3] < 128
+                signs[block, sign if telling else UNSURE] += 1
             for _ in range(1 + parted):
                 out[n], origin[n] = NEWLINE, source[end]
                 n += 1
@@ -116,11 +118,13 @@ def _break_after(text: np.ndarray, lines: np.ndarray, row: int) -> int:
     width = last - lines[row, START]
     if lines[row + 1, KIND] == BLANK or lines[row + 1, IS_ITEM] or width > _WIDEST:
         return _KEPT
-    full = width
+    full, among_unwrapped = width, False
     for near in range(max(row - _NEIGHBOURS, 0), min(row + _NEIGHBOURS + 1, len(lines))):
         other = lines[near, LAST] - lines[near, START]
         if other <= _WIDEST:
             full = max(full, other)
+        else:
+            among_unwrapped = True
     word = following
     while word < lines[row + 1, LAST] and text[word] != SPACE:
         word += 1
@@ -131,6 +135,8 @@ def _break_after(text: np.ndarray, lines: np.ndarray, row: int) -> int:
         if text[last - 1] == HYPHEN and _is_small(text[last - 2]):
             return _AFTER_HYPHEN
         return _SURE_WRAP if lines[row + 1, KIND] == PROSE else _MAYBE_WRAP
+    if among_unwrapped:
+        return _KEPT
     return _MAYBE_WRAP if filled >= (0.93 if _ends_sentence(text, last) else 0.85) else _KEPT
 
 

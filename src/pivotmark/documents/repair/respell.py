@@ -64,8 +64,8 @@ def respell(
             n += one
             continue
 
-        before = out[n - one] if n else np.uint32(NEWLINE)
-        after = text[i + 1] if i + 1 < size else np.uint32(0)
+        before = int(out[n - one]) if n else NEWLINE
+        after = int(text[i + 1]) if i + 1 < size else 0
         typographic = kind in (QUOTE, PUNCTUATION, BULLET)
         if typographic and keep_typography:
             kind = ORDINARY
