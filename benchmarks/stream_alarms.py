@@ -72,15 +72,15 @@ def false_alarms(arguments):
             key = Key.new(arguments.tokenizer, settings={"secret": rng.bytes(16).hex()})
             log10_pvalues.append(Verifier(key).stream().feed(ids).log10_pvalue)
     print(f"\n{len(log10_pvalues)} unmarked streams of {UNMARKED_TOKENS:,} tokens")
-    print("level   ever alarmed")
+    print("level   streams that ever alarmed")
     for level in (0.1, 0.01, 0.001, 0.0001):
-        print(f"{level:<6}  {np.mean(np.array(log10_pvalues) <= math.log10(level)):12.4f}")
+        print(f"{level:<6}  {np.sum(np.array(log10_pvalues) <= math.log10(level)):25}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     add_arguments(parser)
-    parser.add_argument("--keys", type=int, default=250, help="per kind of unmarked text; 0 skips")
+    parser.add_argument("--keys", type=int, default=750, help="per kind of unmarked text; 0 skips")
     arguments = parser.parse_args()
     streams = list(marked_streams(arguments))
     against_fixed_tests(streams)

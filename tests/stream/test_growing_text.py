@@ -27,6 +27,7 @@ FRAGMENTS = [
     "\n",
     "\f",
     "word",
+    "\xa0",
     "é",
     "🙂",
     "天地，",
@@ -92,6 +93,12 @@ def test_an_alphabets_letters_are_read_across_lines():
 def test_windows_line_ends_and_a_byte_order_mark_change_no_id(tokenizer):
     saved = (PROSE + CHINESE).replace("\n", "\r\n").encode("utf-8-sig")
     assert read(tokenizer, [saved[:2], saved[2:]])[0] == read(tokenizer, [PROSE + CHINESE])[0]
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\u200b ", " \u2060"])
+def test_odd_spaces_change_no_id(tokenizer, space):
+    text = "The quick brown fox, once more."
+    assert read(tokenizer, text.replace(" ", space))[0] == read(tokenizer, [text])[0]
 
 
 def test_a_bad_byte_spoils_only_itself(tokenizer):

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pivotmark.verify.result import Alarm, Result
 
 INTERRUPTED = 130
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 def watch(
@@ -50,7 +51,8 @@ def watch(
                 _print_json("alarm", source, result) if as_json else _print_alarm(alarm)
 
     try:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        for number in _STOP_SIGNALS:
+            signal.signal(number, signal.default_int_handler)
         for chunk in follow(source):
             with _interruption_deferred():
                 result = stream.feed(chunk)
@@ -78,12 +80,11 @@ def watch(
 def _interruption_deferred() -> Iterator[None]:
     """A chunk that was half scored would leave a result that fits no text."""
     caught = []
-    numbers = (signal.SIGINT, signal.SIGTERM)
-    handlers = [signal.signal(n, lambda number, _: caught.append(number)) for n in numbers]
+    handlers = [signal.signal(n, lambda number, _: caught.append(number)) for n in _STOP_SIGNALS]
     try:
         yield
     finally:
-        for number, handler in zip(numbers, handlers, strict=True):
+        for number, handler in zip(_STOP_SIGNALS, handlers, strict=True):
             signal.signal(number, handler)
     if caught:
         raise KeyboardInterrupt

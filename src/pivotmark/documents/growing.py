@@ -18,6 +18,8 @@ from pivotmark.errors import PivotmarkError
 _WORD_END = re.compile(r"(?<=\S)(?= )")
 _STRIDE, _MARGIN = 32, 16  # characters that a window yields, and that it sees on either side
 _LEAD = "a"  # stands for the word before
+# What saving and pasting add: carriage returns, soft hyphens and characters without width.
+_STRAY = re.compile("[\r\xad\u200b\u2060\ufeff]")
 _OPENING = 4  # characters within which UTF-16 and UTF-32 give themselves away
 
 
@@ -38,7 +40,7 @@ class Settled(NamedTuple):
 
     def encode(self, tokenizer: Tokenizer) -> tuple[TokenIds, Ints]:
         """The ids, and where in the whole text each one's word ends."""
-        texts = [_LEAD + word.replace("\r", "") for word in self.words]
+        texts = [_LEAD + _STRAY.sub("", word) for word in self.words]
         for index, window in self.windows.items():
             texts[index] = window.text
         batch = tokenizer.encode([*texts, _LEAD])
@@ -70,7 +72,7 @@ class GrowingText:
             text = self._decoder.decode(chunk, final)
         else:
             text = self._decoder.decode(b"", True) + chunk
-        text = self._past_opening(text)
+        text = self._past_opening(text).replace("\xa0", " ")
         *finished, last = _WORD_END.split(self._open + text)
         words: list[str] = []
         windows: dict[int, Part] = {}
@@ -96,9 +98,9 @@ class GrowingText:
 
     def _window(self, middle: str, after: str) -> Part:
         lead = self._before or (_LEAD if middle.startswith(" ") else "")
-        lead, kept = lead.replace("\r", ""), middle.replace("\r", "")
+        lead, kept, seen = (_STRAY.sub("", part) for part in (lead, middle, after))
         stop = len(lead) + len(kept) if after else None
-        return Part(lead + kept + after.replace("\r", ""), len(lead), stop)
+        return Part(lead + kept + seen, len(lead), stop)
 
     def _past_opening(self, text: str) -> str:
         """Drop a byte order mark, and refuse what is plainly not UTF-8."""

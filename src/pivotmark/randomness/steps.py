@@ -1,7 +1,7 @@
 """Which tokens are scored: those with a context, and each repeat only once."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -40,6 +40,7 @@ class Steps:
     at: Ints  # indices into `ids`
     bounds: Ints
     memories: Iterator[Unseen] | None = None  # in a stream
+    _kept: dict[str, Any] = field(default_factory=dict, init=False)  # for keys that share steps
 
     @classmethod
     def every(cls, batch: TokenBatch, width: int, first: int) -> "Steps":
@@ -53,7 +54,9 @@ class Steps:
 
     def map(self, function: PerStep) -> Any:
         """`function` of every step's context and token."""
-        head = function(*_gather(self.ids, self.at[:_CHUNK], self.width))
+        if "head" not in self._kept:
+            self._kept["head"] = _gather(self.ids, self.at[:_CHUNK], self.width)
+        head = function(*self._kept["head"])
         if len(self.at) <= _CHUNK:
             return head
         values = np.empty((len(self.at), *head.shape[1:]), head.dtype)
@@ -74,7 +77,9 @@ class Steps:
 
     def positions(self) -> Ints:
         """Each step's token index within its document."""
-        return _positions(self.at, self.bounds, self.origins)
+        if "positions" not in self._kept:
+            self._kept["positions"] = _positions(self.at, self.bounds, self.origins)
+        return self._kept["positions"]
 
 
 @kernel
