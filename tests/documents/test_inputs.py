@@ -26,7 +26,13 @@ def test_text_arrives_as_given_in_any_encoding(encoding):
 
 
 @pytest.mark.parametrize(
-    "text", [TEXT.replace(" ", " \u200b"), TEXT.replace("e", "е"), "\x1b[31mé"]
+    "text",
+    [
+        TEXT.replace(" ", " \u200b"),
+        TEXT.replace("e", "е"),
+        "\x1b[31mé",
+        "On Friday, fishermen rescued the\u200b people who were adrift near the coast. " * 40,
+    ],
 )
 def test_tampered_utf8_is_not_taken_for_another_encoding(text):
     assert next(read_bytes("a.txt", text.encode())).text == text

@@ -16,7 +16,9 @@ def read(source: Source) -> Iterator[Document]:
 
 
 def decode(data: bytes) -> str:
-    match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    # Invisible characters make UTF-8 look messy, and they are what a tamperer adds.
+    match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
     if match is None or "\0" in (text := str(match)):
         raise PivotmarkError(
             "the file is binary, or its encoding is not UTF-8, UTF-16 or Windows-1252; "
