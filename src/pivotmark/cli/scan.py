@@ -70,7 +70,7 @@ def scan(
         print(
             f"Flagged at a false-discovery rate of {fine_percent(fdr)}: {summary.flagged:,} "
             f"(false alarms to expect: at most {decimal(summary.flagged * fdr)}, on average)\n"
-            f"Prevalence: {estimate} (95% interval: {low} to {high}), not counting faint marks\n"
+            f"Prevalence: {estimate} (95% interval: {low} to {high}); faint marks can be missed\n"
             '"Not detected" does not mean that a person wrote the text.'
         )
     print(f"Summary: {printable(str(output / SUMMARY))}")

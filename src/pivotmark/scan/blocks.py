@@ -108,7 +108,8 @@ def read_blocks(file: File, column: str | None, size: int) -> Iterator[Block]:
         return
     try:
         with open(file.path, "rb", _BUFFER) as stream:
-            head = stream.peek()
+            head = stream.read(len(_PARQUET))
+            stream.seek(0)
             codec = next((c for magic, c in _CODECS.items() if head.startswith(magic)), None)
             if head.startswith(_PARQUET) or file.name.lower().endswith(".parquet"):
                 yield from _parquet_blocks(file.name, stream, column)
@@ -160,7 +161,7 @@ def _line_blocks(file: str, line: bytes, stream: BinaryIO, size: int) -> Iterato
                 while line and not line.endswith(b"\n"):
                     line = stream.readline(_BUFFER)
             line = stream.readline(MAX_BYTES + 1)
-    except OSError as error:
+    except (OSError, pa.ArrowException) as error:
         yield block
         last = block.first + len(block.lines) - 1
         yield Unread(file, f"cannot be read past line {last}: {_cause(error)}")

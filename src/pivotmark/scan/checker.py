@@ -9,7 +9,9 @@ from pivotmark.scan import table
 from pivotmark.scan.parts import Checked, Job, Part
 from pivotmark.verify.verifier import Verifier
 
-_WARM_UP = ["A first check loads the compiled code, once for all the workers that follow. " * 4] * 2
+_WARM_UP = [
+    "A first check loads what is imported lazily, once for all the workers that follow. " * 4
+] * 2
 
 
 class Checker:
@@ -17,7 +19,7 @@ class Checker:
         self.job = job
         with _one_visible_core():
             self._verifier = Verifier(job.keys, test=job.test, alpha=job.alpha, repair=job.repair)
-            self._verifier.check_many(_WARM_UP)
+            table.packed(self._verifier.check_many(_WARM_UP), ["", ""], [1, 2])
 
     def __call__(self, part: Part) -> Checked:
         files: list[str] = []

@@ -1,7 +1,7 @@
 """From the parts to the Parquet files, once the q-values can be known."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, count, islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ def write_results(folder: Folder, units: Sequence[Unit]) -> None:
     """A rerun writes the same files under the same names, so being killed here costs nothing."""
     tally = Tally.of(map(tested_log10_pvalues, _batches(folder, units)))
     groups, names = _groups(_batches(folder, units)), []
-    for number, first in zip(count(), groups):
+    for number, first in enumerate(groups):
         names.append(f"part-{number:05}.parquet")
         with (
             folder.writing(names[-1]) as file,
@@ -55,7 +55,8 @@ def _batches(folder: Folder, units: Sequence[Unit]) -> Iterator[Any]:
 
 
 def _groups(batches: Iterable[Any]) -> Iterator[Any]:
-    held, rows = [], 0
+    held: list[Any] = []
+    rows = 0
     for batch in batches:
         if rows >= _GROUP_ROWS:
             yield pa.Table.from_batches(held)

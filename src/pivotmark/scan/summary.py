@@ -20,7 +20,7 @@ from pivotmark.scan.tally import Tally
 from pivotmark.stats.prevalence import VISIBLE, prevalence
 from pivotmark.stats.proportion import Proportion
 
-_LISTED = 20
+_LISTED = 10
 _COLUMNS = ["id", "verdict", "log10_pvalue", "q_value", "tokens", "share", "error", "file", "row"]
 
 
