@@ -25,7 +25,9 @@ _BY_SUFFIX = {
     ".fa": "fasta",
 }
 # Sequences are often saved as .txt. A quotation has no such run of letters below its ">" line.
-_FASTA = re.compile(rb"(;[^\r\n]*[\r\n]+)*>[^\r\n]*[\r\n]+[A-Za-z0-9 .*-]*[A-Za-z]{40}")
+_FASTA = re.compile(
+    rb"(;[^\r\n]*[\r\n]+)*>[^\r\n]*[\r\n]+([A-Za-z0-9 .*-]*[A-Za-z]{40}|[A-Z*]{12,}[\r\n]+>)"
+)
 # For standard input and unknown suffixes.
 _BY_OPENING = {
     rb'\{[ \t]*"': "jsonl",
