@@ -92,7 +92,8 @@ def ratios(spec, n, samples, rng):
     elif name == "chi2":
         families.append(UnevenCells(int(params.get("cells", 20)), n))
     else:
-        families[0].adapt(rng, statistic, samples // 5, DEEPEST - 2)
+        for _ in range(3):
+            families[0].adapt(rng, statistic, samples // 6, DEEPEST - 2)
     sample = weighted_sample(families, statistic, samples, rng, shuffle=name == "auto")
     statistics, tails, errors = tail_curve(*sample)
     # A short document may be unable to reach the lowest levels.
@@ -106,7 +107,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tests", nargs="*", default=SPECS)
     parser.add_argument("--lengths", type=int, nargs="+", default=[20, 200, 5000])
-    parser.add_argument("--samples", type=int, default=60_000, help="per test and length")
+    parser.add_argument("--samples", type=int, default=30_000, help="per test and length")
     arguments = parser.parse_args()
     rng = np.random.default_rng(1)
     print(f"{'test':16}", *(f"{f'n = {n}':30}" for n in arguments.lengths))
