@@ -69,9 +69,10 @@ def _level(critical: Floats, t: float) -> float:
     known = np.isfinite(critical)
     critical, levels = critical[known], LEVELS[known]
     # Bend the last half so that it never quite runs out: stronger evidence still ranks higher.
-    half = levels[-1] / 2
-    bend = np.interp(half, levels, critical)
-    bent = half * (2 - bend / t) if t > bend and half > 21 else math.inf
+    end = levels[-1]
+    knee = max(end / 2, 21)  # but leave everything down to 1e-9 as it is
+    bend = np.interp(knee, levels, critical)
+    bent = end - (end - knee) * bend / t if t > bend and end > knee else math.inf
     return min(float(np.interp(t, critical, levels)), bent)
 
 
