@@ -46,7 +46,7 @@ def lugannani_rice(theta: float, cumulant: float, variance: float, total: float)
 
 @kernel
 def _log_tails(table: Floats, slack: Floats, top: float, totals: Floats, bounds: Ints) -> Floats:
-    thetas, means, rates, errors, skews = table[0], table[1], table[2], table[3], table[4]
+    thetas, means, rates, errors = table[0], table[1], table[2], table[3]
     tails = np.zeros(len(totals))
     for d in range(len(totals)):
         n = bounds[d + 1] - bounds[d]
@@ -72,8 +72,7 @@ def _log_tails(table: Floats, slack: Floats, top: float, totals: Floats, bounds:
             theta = thetas[k] + x * (2 * square + 3 * x * cube)
             variance = n / (2 * square + 6 * x * cube)
             tail = lugannani_rice(theta, n * (theta * mean - rate), variance, n * mean)
-            # The first error term can cancel by chance, so heavy skew is charged as well.
-            tails[d] = min(tail + math.log1p(errors[k] / n + (0.05 * skews[k] / n) ** 2), 0.0)
+            tails[d] = min(tail + math.log1p(errors[k] / n), 0.0)
         if thetas[above] > 0:
             tails[d] = min(tails[d], chernoff)
     return tails
@@ -106,13 +105,12 @@ class TabulatedLaw:
         variances = moment.sum(axis=1)
         moment *= centred
         third, fourth = moment.sum(axis=1), (moment * centred).sum(axis=1)
-        skews = third**2 / variances**3
-        errors = np.abs((fourth / variances**2 - 3) / 8 - 5 / 24 * skews)
+        errors = np.abs((fourth / variances**2 - 3) / 8 - 5 / 24 * third**2 / variances**3)
         rates = thetas * means - np.log(masses)
         rates[thetas == 0] = 0
         # Past this tilt nearly all the mass is on the top score, and rounding takes over.
         last = np.flatnonzero((thetas <= 0) | (means < -1e-8 * span))[-1] + 1
-        self._table = np.array([thetas, means, rates, errors, skews])[:, :last].copy()
+        self._table = np.array([thetas[:last], means[:last], rates[:last], errors[:last]])
         self._slack = _lattice_slack(scores / span, weights[::_COARSE]) * span
 
     def log_tail(self, totals: Floats, bounds: Ints) -> Floats:
