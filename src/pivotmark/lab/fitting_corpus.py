@@ -8,12 +8,12 @@ from pivotmark.lab.prompts import prompts
 from pivotmark.lab.truth import TrueAnswer, answer_with_truth
 from pivotmark.models import LanguageModel, torch
 
-WRITERS = {"HuggingFaceTB/SmolLM2-360M-Instruct": 5, "HuggingFaceTB/SmolLM2-135M-Instruct": 2}
+WRITERS = {"HuggingFaceTB/SmolLM2-360M-Instruct": 5, "HuggingFaceTB/SmolLM2-135M-Instruct": 1}
 TEMPERATURES = (0.2, 0.3, 0.4, 0.5, 0.7, 0.7, 0.85, 1.0)
 BATCH, MAX_TOKENS = 64, 128
 
 
-def batches(cache: Path) -> Iterator[list[TrueAnswer]]:
+def batches(cache: Path) -> Iterator[tuple[str, list[TrueAnswer]]]:
     """Each writer's seeded batches, read from `cache` where an earlier run left them."""
     cache.mkdir(parents=True, exist_ok=True)
     temperatures = [TEMPERATURES[row % len(TEMPERATURES)] for row in range(BATCH)]
@@ -29,4 +29,4 @@ def batches(cache: Path) -> Iterator[list[TrueAnswer]]:
             partial = path.with_suffix(".partial")
             partial.write_text(json.dumps(answers))
             partial.replace(path)
-        yield json.loads(path.read_text())
+        yield writer, json.loads(path.read_text())

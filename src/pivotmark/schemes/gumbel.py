@@ -19,6 +19,7 @@ _FINE = 2**20  # with fewer levels than this, tests of uniformity would notice t
 
 class Gumbel(Scheme):
     name = "gumbel"
+    races_known = True  # whether `source` gives the numbers that the rivals raced with
     source: UniformSource
 
     def __init__(self, source: UniformSource) -> None:

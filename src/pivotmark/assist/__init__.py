@@ -1,0 +1,1 @@
+"""A small model's opinion of each token, turned into stronger evidence."""
