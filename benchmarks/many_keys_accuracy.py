@@ -23,20 +23,20 @@ def strangers(count, tokenizer, rng):
 
 
 def wrong_keys(groups, humans, arguments, rng):
-    """Every document meets fresh wrong keys, since texts under the same keys are dependent."""
-    answers = [(key, row["text"]) for key, rows in groups for row in rows]
+    """Each round has fresh wrong keys and human pages."""
     found, wrong, alarms = (np.zeros(len(LEVELS)) for _ in range(3))
     for _ in range(arguments.rounds):
-        for key, text in answers:
-            keys = [key, *strangers(arguments.keys - 1, arguments.tokenizer, rng)]
-            documents = [text, excerpt(humans, 2700, rng)]
+        others = strangers(arguments.keys - 1, arguments.tokenizer, rng)
+        for key, rows in groups:
+            pages = [excerpt(humans, 2700, rng) for _ in rows]
             for index, level in enumerate(LEVELS):
-                marked, human = Verifier(keys, alpha=level).check_many(documents)
-                named = {passage.key for passage in marked.passages}
-                found[index] += key.name in named
-                wrong[index] += bool(named - {key.name})
-                alarms[index] += human.detected
-    count = arguments.rounds * len(answers)
+                verifier = Verifier([key, *others], alpha=level)
+                for result in verifier.check_many([row["text"] for row in rows]):
+                    named = {passage.key for passage in result.passages}
+                    found[index] += key.name in named
+                    wrong[index] += bool(named - {key.name})
+                alarms[index] += sum(result.detected for result in verifier.check_many(pages))
+    count = arguments.rounds * sum(len(rows) for _, rows in groups)
     print(f"{count} answers and as many human pages, each against {arguments.keys} keys")
     print("level   right key named  wrong key named  human page detected")
     for level, *counts in zip(LEVELS, found, wrong, alarms, strict=True):
@@ -75,7 +75,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     add_arguments(parser)
     parser.add_argument("--keys", type=int, default=1000)
-    parser.add_argument("--rounds", type=int, default=2, help="of the first table; 0 skips it")
+    parser.add_argument("--rounds", type=int, default=3, help="of the first table; 0 skips it")
     arguments = parser.parse_args()
     groups, humans = answers_by_key(arguments), human_texts(arguments.data)
     if arguments.rounds:
