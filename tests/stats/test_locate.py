@@ -10,6 +10,7 @@ from pivotmark.stats.auto import auto
 from pivotmark.stats.evidence import Evidence, Score
 from pivotmark.stats.hmm import STRENGTHS, Track, forward, posterior, strength_likelihoods
 from pivotmark.stats.locate import along, locate
+from pivotmark.stats.proportion import Histogram
 
 REFERENCE = json.loads((Path(__file__).parents[1] / "data/reference_values.json").read_text())
 
@@ -152,7 +153,8 @@ def test_intact_is_a_lower_bound_alone_and_an_estimate_with_a_reference():
     alone = [location.intact for location in located(evidence)]
     assert {intact.estimate for intact in alone} == {None}
     assert np.mean([0.3 < intact.low <= 0.6 for intact in alone]) > 0.95
-    helped = [found.intact for found in located(evidence, reference=rng.random(20_000) ** 0.2)]
+    reference = Histogram(rng.random(20_000) ** 0.2, evidence.marked)
+    helped = [found.intact for found in located(evidence, reference=reference)]
     assert np.mean([intact.estimate for intact in helped]) == pytest.approx(0.6, abs=0.02)
     assert np.mean([intact.low <= 0.6 <= intact.high for intact in helped]) > 0.88
 

@@ -53,13 +53,13 @@ def locate(
     breaks: Bytes | None = None,
     *,
     log_level: float,
-    reference: Floats | None = None,
+    reference: Histogram | None = None,
 ) -> list[Location]:
     """Locate the mark in each of the detected `documents`.
 
     `tokens` counts the tokens of every document in the batch, and `width` is the context's.
     `breaks` runs over all those tokens: 1 where a sentence starts, 2 where a line does.
-    `reference` holds the pivots of wholly marked text by the same model.
+    `reference` is the law of wholly marked text by the same model.
 
     Spans above `log_level` are dropped. If that leaves none, the evidence is spread thinly, and
     one span covers it all, whatever its p-value.
@@ -76,8 +76,7 @@ def locate(
     if reference is None:
         intact = list(map(Survival, from_small_pivots(small, scored, _SMALL)[1].tolist()))
     else:
-        law = Histogram(reference, evidence.marked)
-        intact = [_survival(evidence, own, law) for own in np.split(spans, firsts[1:-1])]
+        intact = [_survival(evidence, own, reference) for own in np.split(spans, firsts[1:-1])]
 
     found = list(map(Span, *spans.T[[_START, _END]].tolist(), log_pvalues.tolist()))
     grouped = (found[first:last] for first, last in pairwise(firsts.tolist()))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from pivotmark.stats.evidence import Evidence
 from pivotmark.stats.outcome import Test
 from pivotmark.verify.result import Intact, Passage, Result, Share, Verdict
 from pivotmark.verify.rows import Rows
+
+if TYPE_CHECKING:
+    from pivotmark.stats.proportion import Histogram
 
 FEWEST_SCORED = 16
 _LN_10 = math.log(10)
@@ -23,7 +27,7 @@ class Judge:
     test_name: str
     alpha: float
     key_count: int
-    references: dict[str, Floats] = field(default_factory=dict)  # marked pivots, by key id
+    references: dict[str, "Histogram"] = field(default_factory=dict)  # by key id
 
     def costs(self, rows: Rows) -> Floats:
         """ln of the factor that each row's p-value pays for the other keys and readings."""
@@ -65,7 +69,7 @@ class Judge:
         cost: float,
         results: list[Result],
     ) -> None:
-        from pivotmark.stats.locate import Span, locate
+        from pivotmark.stats.locate import PASSAGE_LEVEL, Span, locate
 
         locations = locate(
             evidence,
@@ -73,14 +77,13 @@ class Judge:
             rows.batch.lengths,
             key.scheme.source.width,
             rows.tokenizer.pieces.breaks(rows.batch.ids),
-            log_level=math.log(self.alpha) - cost,
+            log_level=math.log(max(self.alpha, PASSAGE_LEVEL)) - cost,
             reference=self.references.get(key.id),
         )
         for row, location in zip(chosen.tolist(), locations, strict=True):
             result, spans = results[row], location.spans
             if reading := rows.readings[row]:
-                edges = rows.offsets(row, np.array([span[:2] for span in spans], np.int64).ravel())
-                places = edges.reshape(-1, 2).tolist()
+                places = rows.places(row, reading.given, [span[:2] for span in spans])
                 spans = [Span(a, b, span[2]) for (a, b), span in zip(places, spans, strict=True)]
                 result.repairs = reading.repairs
             if evidence.payloads:

@@ -40,6 +40,18 @@ class Rows:
             self.tokenizer.pieces.offsets(reading.text, self.batch[row], tokens)
         )
 
+    def places(self, row: int, text: str, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+        """Token spans of a row as characters of its `text`, without white space at their ends."""
+        edges = self.offsets(row, np.array(spans, np.int64).ravel()).tolist()
+        places = []
+        for start, end in zip(edges[::2], edges[1::2], strict=True):
+            while start < end - 1 and text[start].isspace():
+                start += 1
+            while start < end - 1 and text[end - 1].isspace():
+                end -= 1
+            places.append((start, end))
+        return places
+
     def only(self, owners: set[int]) -> "Rows":
         """The rows of these documents."""
         kept = [row for row, owner in enumerate(self.owners) if owner in owners]
@@ -71,8 +83,7 @@ class Prepared:
                 elif repair:
                     self._readings[index], self.findings[index] = examine(_checked(document.text))
                 else:
-                    text = _checked(document.text)
-                    self._readings[index] = [Reading(1.0, (), (text,), text)]
+                    self._readings[index] = [Reading.as_given(_checked(document.text))]
             except PivotmarkError as error:
                 self.errors[index] = str(error)
 
@@ -82,7 +93,7 @@ class Prepared:
             yield self._id_rows(self._packed, tokenizer, id_limit)
         together: list[tuple[int, Reading]] = []
         for owner, readings in self._readings.items():
-            if len(readings[0].text) > _LONG:
+            if len(readings[0].given) > _LONG:
                 yield from (_text_rows([(owner, reading)], tokenizer) for reading in readings)
             else:
                 together += [(owner, reading) for reading in readings]

@@ -171,7 +171,9 @@ class Verifier:
         return Assistant(name)
 
     def _learn_reference(self, documents: list[Checkable]) -> None:
-        """Keep the sample's pivots for each key that marked it."""
+        """Keep the sample's law under each key that marked it."""
+        from pivotmark.stats.proportion import Histogram
+
         for key in self.keys:
             try:
                 pivots = self.evidence(documents, key).pivots
@@ -180,7 +182,7 @@ class Verifier:
             # Texts under one key share pivots, which must not count twice here.
             sample = Evidence.of_pivots(np.unique(pivots), key.scheme.marked)
             if resolve("ars")(sample).log_pvalue[0] <= math.log(1e-4 / len(self.keys)):
-                self._judge.references[key.id] = pivots
+                self._judge.references[key.id] = Histogram(pivots, key.scheme.marked)
         if not self._judge.references:
             raise PivotmarkError("the reference shows no mark: give the model's own marked text")
 

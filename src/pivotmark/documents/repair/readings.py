@@ -34,8 +34,12 @@ class Reading:
     weight: float  # its share of the level; the weights of a text's readings sum to at most 1
     repairs: tuple[str, ...]  # empty for the text as given
     _pieces: Sequence[str] = field(repr=False)
-    _given: str = field(repr=False)
+    given: str = field(repr=False)
     _keeps_typography: bool = False
+
+    @classmethod
+    def as_given(cls, text: str, weight: float = 1.0) -> "Reading":
+        return cls(weight, (), (text,), text)
 
     @property
     def text(self) -> str:
@@ -47,8 +51,8 @@ class Reading:
         offsets = np.asarray(offsets, np.int64)
         if not self.repairs:
             return offsets
-        mapped, done = np.full_like(offsets, len(self._given)), 0
-        for (start, given), piece in zip(_split(self._given), self._pieces, strict=True):
+        mapped, done = np.full_like(offsets, len(self.given)), 0
+        for (start, given), piece in zip(_split(self.given), self._pieces, strict=True):
             inside = (offsets >= done) & (offsets < done + len(piece))
             if inside.any():
                 _, origin = _repair(given, self._keeps_typography, *_counters(given))
@@ -72,10 +76,10 @@ def examine(text: str) -> Examination:
     findings = {name: made[kind] for name, kind in _FINDINGS if made[kind]}
     damage, typography, size = signs[DAMAGE], signs[TYPOGRAPHY], len(text)
     if not _matters(list(map(add, damage, typography)), size):
-        return Examination([Reading(1.0, (), (text,), text)], findings)
+        return Examination([Reading.as_given(text)], findings)
     both = size <= _LONGEST_READ_THRICE and _matters(damage, size) and _matters(typography, size)
     weight = (1 - _AS_GIVEN) / (1 + both)
-    readings = [Reading(_AS_GIVEN, (), (text,), text), Reading(weight, _names(made), pieces, text)]
+    readings = [Reading.as_given(text, _AS_GIVEN), Reading(weight, _names(made), pieces, text)]
     if both:
         pieces, made, _ = _draft(text, keep_typography=True)
         readings.append(Reading(weight, _names(made), pieces, text, _keeps_typography=True))
