@@ -31,6 +31,16 @@ def sample(scheme, probabilities, context, rng):
     return scheme.sample(Step(logits, int(logits.argmax()), np.array([context], np.uint32), rng))
 
 
+def pinned(scheme, batch):
+    """What the format fixes of each scored token. Tie-breaks and layer weights may change."""
+    source, steps = scheme.source, scheme.source.steps(batch)
+    if scheme.name == "greenlist":
+        return "green", steps.map(source.green).astype(int)
+    if scheme.name == "synthid":
+        return "layers", steps.map(lambda c, t: source.layers(source.states(source.seeds(c), t)).T)
+    return "pivots", scheme.evidence(batch).pivots
+
+
 def marked_run(key, length, seed=0, vocabulary=200):
     """Ids under any scheme, WaterMax included, from lively distributions."""
     if key.scheme.name != "watermax":

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from every_scheme import CASES, STEPWISE, always, key_of, marked_run, sample
+from every_scheme import CASES, STEPWISE, always, key_of, marked_run, pinned, sample
 from marking import SMOLLM
 from scipy import stats
 
@@ -41,9 +41,10 @@ def fit(counts, probabilities):
 def test_golden_vectors(case):
     golden = json.loads((DATA / "native" / f"{case}.json").read_text())
     scheme = Key.new(SMOLLM, golden["scheme"], settings=golden["settings"]).scheme
-    evidence = scheme.evidence(TokenBatch.of([golden["ids"]]))
-    assert evidence.positions.tolist() == golden["positions"]
-    assert evidence.pivots == pytest.approx(golden["pivots"], abs=1e-12)
+    batch = TokenBatch.of([golden["ids"]])
+    assert scheme.evidence(batch).positions.tolist() == golden["positions"]
+    name, values = pinned(scheme, batch)
+    assert values == pytest.approx(np.array(golden[name]), abs=1e-12)
     if case in STEPWISE:
         steps, free = golden["sampling"], always(golden["sampling"]["free_uniform"])
         tokens = [sample(scheme, steps["probabilities"], c, free) for c in steps["contexts"]]

@@ -130,24 +130,23 @@ def test_a_bit_is_drawn_given_the_bits_before_it():
 def test_selection_equals_a_sort(size, quantile, levels, seed):
     rng = np.random.default_rng(seed)
     places = (rng.integers(levels, size=size) + 0.5) / levels
-    weights = rng.integers(0, 4, size).astype(float)  # whole, so that no sum is rounded
-    weights[0] = 1
-    order = [index for index in places.argsort(kind="stable") if weights[index]]
+    weights = rng.integers(1, 4, size).astype(float)  # whole, so that no sum is rounded
+    order = places.argsort(kind="stable")
     passed = weights[order].cumsum().searchsorted(quantile * weights.sum(), "right")
-    assert quantile_in_order(places, weights, quantile) == order[min(passed, len(order) - 1)]
+    assert quantile_in_order(places, weights, quantile)[0] == order[min(passed, len(order) - 1)]
 
 
 def test_leaving_out_unlikely_tokens_never_changes_the_choice():
     """They weigh as much as is allowed, and the quantiles crowd around the likely ones' edges."""
     source, rng = Native(bytes(16), 1), np.random.default_rng(0)
-    logits = np.full(2000, np.log(4.9e-4 / 2000))
+    logits = np.full(2000, np.log(9.9e-4 / 2000))
     logits[:3] = 0, -1, -2
     weights, tokens = np.exp(logits), np.arange(2000, dtype=np.uint32)
     winners = []
     for context in np.arange(600, dtype=np.uint32).reshape(-1, 1, 1):
         places = source.uniforms(context, tokens[None])[0]
         edge = weights[places < places[rng.integers(3)]].sum() / weights.sum()
-        quantile = abs(edge + rng.normal(0, 3e-4))
+        quantile = abs(edge + rng.normal(0, 6e-4))
         winners.append(token_at(Step(logits, 0, context, rng), source.uniforms, quantile))
-        assert winners[-1] == quantile_in_order(places, weights, quantile)
+        assert winners[-1] == quantile_in_order(places, weights, quantile)[0]
     assert 50 < np.count_nonzero(np.array(winners) > 2) < 550

@@ -17,7 +17,8 @@ _NO_RESIDUE = re.compile(r"[\s*\-./:0-9]+")
 
 
 def read(source: Source) -> Iterator[Document]:
-    name, lines, size = None, [], 0
+    name, size = "", 0
+    lines: list[str] = []
     for number, line in enumerate(_lines(source), 1):
         if line.startswith(">"):
             if name or lines:
