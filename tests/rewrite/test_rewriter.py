@@ -1,11 +1,15 @@
 import json
+import re
 from itertools import count
 from types import SimpleNamespace
 
 import pytest
+from every_scheme import CASES, key_of
 from marking import SMOLLM, marked_words, numbered_key
+from typer.testing import CliRunner
 
 from pivotmark import PivotmarkError, Verifier
+from pivotmark.cli.app import app
 from pivotmark.generate.writer import Answer
 from pivotmark.rewrite.draft import Draft
 from pivotmark.rewrite.rewriter import Effort, Rewriter
@@ -89,6 +93,14 @@ def test_marked_text_is_left_as_it_is(key):
     assert (done.text, done.parts[0].attempts) == (words(key, 99), [])
 
 
+@pytest.mark.parametrize("case", CASES)
+def test_every_scheme_can_weigh_an_attempt(case):
+    unmarked = words(numbered_key(5))
+    done = rewritten(key_of(case, SMOLLM), unmarked, lambda _, n: words(numbered_key(2), n))
+    assert done.parts[0].attempts
+    assert set(done.parts[0].attempts) <= {"kept", "no stronger"}
+
+
 def test_a_base_model_is_refused(key):
     with pytest.raises(PivotmarkError, match="instruction-tuned"):
         Rewriter(key, writer(words, chat_template=None), meaning(), Effort())
@@ -129,6 +141,24 @@ def test_a_wrong_call_leaves_the_input(call, tmp_path, args, cause):
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert cause in done.stderr
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
+
+
+def test_text_goes_to_standard_output_and_a_failure_leaves_no_file(
+    monkeypatch, key, key_path, tmp_path, unmarked
+):
+    pytest.importorskip("transformers")
+    monkeypatch.setattr("pivotmark.generate.writer.Writer", lambda *_: writer(words))
+    monkeypatch.setattr("pivotmark.rewrite.meaning.Meaning", lambda _: meaning())
+    args = ["rewrite", "--key", str(key_path), "--model", SMOLLM, "-"]
+    done = CliRunner().invoke(app, args, f"# Title\r\n\r\n{unmarked}\r\n")
+    assert re.fullmatch(r"# Title\r\n\r\n[a-z. ]+\r\n", done.stdout_bytes.decode())
+    assert Verifier(key).check(done.stdout).detected
+    assert re.match(r"Watermark detected.*\nRewrote 1 of 1 part.*\n.*0\.90 on average", done.stderr)
+
+    monkeypatch.setattr("pivotmark.generate.writer.Writer", lambda *_: writer(words, None))
+    failed = CliRunner().invoke(app, [*args, "-o", str(tmp_path / "out.md")], unmarked)
+    assert isinstance(failed.exception, PivotmarkError)
+    assert not list(tmp_path.iterdir())
 
 
 def test_with_real_models(call, tmp_path, key):
