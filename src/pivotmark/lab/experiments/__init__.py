@@ -1,0 +1,92 @@
+"""The experiments, one a module. Each has these parts:
+
+- `Settings`, whose defaults are the paper's size, and `QUICK`, the changes that make it small
+- `measure(bench, settings)`, which gives rows of figures
+- `summary(rows)`, which gives tables as text, and `draw(rows, folder)`, which saves charts
+"""
+
+import json
+import os
+from dataclasses import dataclass, fields
+from importlib import import_module
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+from pivotmark import __version__
+from pivotmark.errors import PivotmarkError, require_extra, unknown_name
+from pivotmark.lab.frame.bench import Bench
+from pivotmark.lab.frame.figures import Rows, write_csv
+
+NAMES = ("efficiency", "boundary", "power", "edits", "share", "passages", "audit")
+_SIZES = ("quick", "paper")
+_FOR_MODELS = {"model", "models", "prompts", "paraphraser", "translator", "schemes", "temperatures"}
+_RANGES = {
+    "seed": (0, 2**32),
+    "grid": (4, 200),
+    "trials": (4, 100_000),
+    "texts": (4, 10_000),
+    "tokens": (8, 100_000),
+    "temperature": (0.01, 5.0),
+    "temperatures": (0.01, 5.0),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Results:
+    folder: Path
+    rows: Rows
+    summary: str
+
+
+def run(
+    name: str,
+    size: str = "quick",
+    output: str | os.PathLike[str] = "out/lab",
+    seed: int = 0,
+    **changes: Any,
+) -> Results:
+    """Run an experiment into a new folder under `output`. `changes` are its `Settings`."""
+    for kind, value, known in (("experiment", name, NAMES), ("size", size, _SIZES)):
+        if value not in known:
+            raise unknown_name(kind, value, known)
+    require_extra("lab", "The lab")
+    experiment = import_module(f"{__name__}.{name}")
+    defaults = {field.name: field.default for field in fields(experiment.Settings)}
+    chosen = {setting: _checked(setting, value, defaults) for setting, value in changes.items()}
+    if "pivots" in chosen and (unused := _FOR_MODELS.intersection(chosen)):
+        raise PivotmarkError(f"stored pivots need no model: leave out {', '.join(sorted(unused))}")
+    settings = experiment.Settings(**(experiment.QUICK if size == "quick" else {}) | chosen)
+    bench = Bench(Path(output), _checked("seed", seed, {"seed": 0}))
+    rows = experiment.measure(bench, settings)
+    summary = "\n\n".join(experiment.summary(rows))
+
+    def write(folder: Path) -> None:
+        record = {"experiment": name, "version": __version__, "seed": seed, **vars(settings)}
+        (folder / "settings.json").write_text(json.dumps(record, indent=1, default=_name) + "\n")
+        (folder / "summary.txt").write_text(summary + "\n", encoding="utf-8")
+        write_csv(rows, folder / "table.csv")
+        experiment.draw(rows, folder)
+
+    return Results(bench.publish(name, write), rows, summary)
+
+
+def _checked(setting: str, value: Any, defaults: dict[str, Any]) -> Any:
+    if setting not in defaults:
+        raise unknown_name("setting", setting, defaults)
+    if isinstance(defaults[setting], tuple):
+        values = value if isinstance(value, list | tuple) else [value]
+        if defaults[setting] and not values:
+            raise PivotmarkError(f"{setting} must hold at least one value")
+        return tuple(dict.fromkeys(_checked(setting, each, {setting: None}) for each in values))
+    if setting not in _RANGES:
+        return os.fspath(value) if isinstance(value, os.PathLike) else value
+    low, high = _RANGES[setting]
+    if not isinstance(value, Real) or not low <= value <= high or type(low)(value) != value:  # type: ignore
+        number = "whole number" if isinstance(low, int) else "number"
+        raise PivotmarkError(f"{setting} must be a {number} from {low} to {high:,}, not {value!r}")
+    return type(low)(value)  # type: ignore
+
+
+def _name(function: Any) -> str:
+    return getattr(function, "__name__", "score")

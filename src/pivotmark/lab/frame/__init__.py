@@ -1,0 +1,1 @@
+"""What every experiment shares: seeds, resumable cells, tests to compare, tables and charts."""

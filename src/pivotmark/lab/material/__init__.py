@@ -1,0 +1,1 @@
+"""What experiments are run on: simulated pivots, stored pivots, and a model's text."""

@@ -1,0 +1,112 @@
+"""A model's texts, written a batch at a time and kept for every later run."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from itertools import product
+from typing import Any
+
+from pivotmark.documents.inputs import read_inputs
+from pivotmark.errors import PivotmarkError
+from pivotmark.generate.writer import BATCH, Answer, Sampling, Writer
+from pivotmark.keys.key import Key
+from pivotmark.lab.frame.bench import Bench
+from pivotmark.lab.prompts import prompts
+from pivotmark.report.progress import progress_bar
+from pivotmark.vocabulary import model_file
+
+BASE_MODEL, CHAT_MODEL = "distilbert/distilgpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+_PAPER_SETTINGS = {"synthid": {"g": "uniform"}}
+_SPEAKERS = (
+    "City officials,Researchers at the university,The company's founders,Local farmers,The police,"
+    "The team's coaches,Doctors at the hospital,Museum curators,Union leaders,Weather forecasters"
+)
+_LEADS = (
+    "said on Tuesday that,warned last week that,have long argued that,were surprised to find that,"
+    "announced a new plan to,spent most of last year,told reporters that,are still trying to"
+)
+_OPENINGS = [" ".join(pair) for pair in product(_SPEAKERS.split(","), _LEADS.split(","))]
+
+
+def lab_key(bench: Bench, model: str, scheme: str, *purpose: Any) -> Key:
+    """A key that follows from the seed, so it is no secret and serves experiments only."""
+    secret = bench.rng("key", scheme, *purpose).bytes(16).hex()
+    settings = {"secret": secret, **_PAPER_SETTINGS.get(scheme, {})}
+    return Key.new(model, scheme, name=f"lab-{secret[:8]}", settings=settings)
+
+
+def model_identity(name: str) -> Any:
+    """What changes when the weights do: a folder's files, or a hub snapshot's commit."""
+    config = model_file(name, "config.json")
+    if not config.is_file():
+        raise PivotmarkError(f"cannot load the model {name!r}: it has no config.json")
+    if not os.path.exists(name):
+        return [name, config.parent.name]
+    files = sorted(path for path in config.parent.resolve().iterdir() if path.is_file())
+    return [[str(path), path.stat().st_size, path.stat().st_mtime_ns] for path in files]
+
+
+def read_prompts(path: str | None) -> list[str]:
+    """One prompt per document, as `detect` reads them."""
+    documents = list(read_inputs([path])) if path else []
+    for document in documents:
+        if document.error or not document.text:
+            raise PivotmarkError(f"prompt {document.id}: {document.error or 'it has no text'}")
+    return [str(document.text) for document in documents]
+
+
+@lru_cache(maxsize=1)
+def loaded(model: str, identity: str) -> Writer:
+    return Writer(model)
+
+
+@dataclass(frozen=True, slots=True)
+class Author:
+    """A model with its prompts. Without any, a chat model answers and a base model continues."""
+
+    bench: Bench
+    model: str
+    tokens: int
+    prompts: Sequence[str] = ()
+
+    def marked(self, scheme: str, temperature: float, count: int) -> list[tuple[Key, list[Answer]]]:
+        """Batches of texts, each under a key of its own."""
+        batches = []
+        for numbers in in_batches(range(count)):
+            key = lab_key(self.bench, self.model, scheme, temperature, numbers[0])
+            batches.append((key, self.batch(numbers, temperature, key, [key.name, scheme])))
+        return batches
+
+    def batch(
+        self, numbers: Sequence[int], temperature: float, key: Key | None, key_identity: Any
+    ) -> list[Answer]:
+        """Answers to the prompts of these numbers."""
+        identity, sampling = model_identity(self.model), Sampling(temperature, self.tokens)
+        settings = [key_identity, temperature, self.tokens, list(numbers), list(self.prompts)]
+        write = partial(self._write, str(identity), numbers, sampling, key, settings)
+        return [Answer(*row) for row in self.bench.cell(["text", identity, *settings], write)]
+
+    def _write(
+        self, identity: str, numbers: Sequence[int], sampling: Sampling, key: Key | None, seed: Any
+    ) -> list[Any]:
+        from pivotmark.models import torch
+
+        writer = loaded(self.model, identity)
+        pool = self.prompts or self._stock(bool(writer.model.tokenizer.chat_template))
+        torch.manual_seed(int(self.bench.rng(*seed).integers(2**62)))
+        mark = key.scheme.name if key else "unmarked"
+        what = f"Writing from text {numbers[0] + 1}: {mark}, temperature {sampling.temperature}"
+        with progress_bar(what, self.tokens) as advance:
+            answers = writer.answers([pool[n % len(pool)] for n in numbers], key, sampling, advance)
+        return [[answer.prompt, answer.text, answer.ids] for answer in answers]
+
+    def _stock(self, chat: bool) -> list[str]:
+        if chat:
+            return prompts(400, seed=self.bench.seed, prose_only=True)
+        return self.bench.rng("openings").permutation(_OPENINGS).tolist()
+
+
+def in_batches(numbers: Sequence[int]) -> Iterator[Sequence[int]]:
+    return (numbers[start : start + BATCH] for start in range(0, len(numbers), BATCH))
