@@ -23,8 +23,9 @@ from pivotmark.documents.pieces import Pieces
 from pivotmark.errors import PivotmarkError
 from pivotmark.vocabulary import TokenizerFile, Vocabulary
 
-_PART = 1 << 18  # characters encoded at a time; bounds the encoders' working memory
-_WORD_START = re.compile(r"(?<=\S) (?=\w)|(?<=\S)\n(?=\S)")
+# Characters encoded at a time. tokie cuts a text of 64 KiB among its threads, even inside a token.
+_PART = 16_000
+_WORD_START = re.compile(r"(?<=\S) (?=\w)|(?<=\w)\n(?=\S)|(?<=\w)[，。]")
 _PROBE = (
     "The quick brown fox isn't here; we'd said it's 1,234.50 (or 20%) in 2019.\n\n"
     "## Heading\n- **bold** item\n1. first\n\n    def f(x):\n\t\treturn x**2  # note \r\n"
@@ -117,9 +118,8 @@ class _ModelTokenizer(Tokenizer):
             loaded = tokenizers.Tokenizer.from_str(json.dumps(spec))
         except Exception as error:
             raise PivotmarkError(f"cannot load the tokenizer {self._file.path}: {error}") from None
-        return (
-            loaded.compile() if hasattr(loaded, "compile") else loaded
-        )  # 1.0, or transformers' pin
+        # Version 1.0 encodes only once compiled; the version that transformers pins, directly.
+        return loaded.compile() if hasattr(loaded, "compile") else loaded
 
     def _write_checked(self, path: Path) -> None:
         """Save tokie's compiled form, or an empty file if it cannot match the reference."""
@@ -151,7 +151,7 @@ def _parts(text: str) -> Iterator[str]:
     """Cuts fall before a word where there is one, so that no token spans them."""
     start = 0
     while len(text) - start > _PART:
-        found = _WORD_START.search(text, start + _PART - 4096, start + _PART)
+        found = _WORD_START.search(text, start + _PART // 2, start + _PART)
         end = found.start() if found else start + _PART
         yield text[start:end]
         start = end
