@@ -32,6 +32,6 @@ AssistOption = Annotated[
 ColumnOption = Annotated[
     str | None,
     typer.Option(
-        "--column", metavar="NAME", help="The CSV column or JSON field that holds the text."
+        "--column", metavar="NAME", help="The column or JSON field that holds the text."
     ),
 ]

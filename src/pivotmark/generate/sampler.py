@@ -32,6 +32,7 @@ class Sampler:
     """Draws each next token from the model's distribution, using the key's numbers."""
 
     def __init__(self, key: Key) -> None:
+        key.scheme.require_stepwise()
         self.key = key
         self._scheme = key.scheme
 

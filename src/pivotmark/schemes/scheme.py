@@ -55,6 +55,9 @@ class Scheme(ABC):
         build: Any = cls
         return build(source, **settings)
 
+    def require_stepwise(self) -> None:  # noqa: B027
+        """Stop unless `sample` can mark one token at a time."""
+
     @abstractmethod
     def sample(self, step: Step) -> int:
         """The marked token."""

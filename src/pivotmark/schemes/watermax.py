@@ -6,8 +6,9 @@ A token's score is the standard normal at its uniform, which is the pivot. The d
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
-from typing import ClassVar
+from typing import ClassVar, NoReturn
 
 import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri
@@ -23,6 +24,7 @@ from pivotmark.stats.evidence import Score
 from pivotmark.stats.marked import MarkedLaw
 
 
+@dataclass(frozen=True, slots=True)
 class Normal:
     """Each token's score is a standard normal."""
 
@@ -45,6 +47,9 @@ class WaterMax(Scheme):
         self.marked = _marked(drafts, chunk)
 
     def sample(self, step: Step) -> int:
+        self.require_stepwise()
+
+    def require_stepwise(self) -> NoReturn:
         raise PivotmarkError(
             "watermax chooses among whole drafts, so it cannot mark one token at a time: use "
             "`pivotmark generate` or pivotmark.generate.writer.Writer, or a key of another scheme"

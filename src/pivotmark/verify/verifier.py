@@ -47,7 +47,8 @@ class Verifier:
         self.keys = _distinct_keys(key)
         if not 0 < alpha < 1:
             raise PivotmarkError("alpha is a chance of false alarm: above 0 and below 1")
-        self.test, self.alpha, self.assist, self.repair = test, alpha, assist, repair
+        self.test, self.alpha, self.assist = test, alpha, assist
+        self.repair = repair and not all(each.vocabulary.letters for each in self.keys)
         self._judge = Judge(resolve(test), test, alpha, len(self.keys))
         self._tokenizers = {each: Tokenizer.of(each) for each in {k.vocabulary for k in self.keys}}
         # An id that one key's vocabulary lacks is only an unmarked token to that key.
