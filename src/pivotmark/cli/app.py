@@ -1,0 +1,47 @@
+"""The subcommands."""
+
+from typing import Annotated
+
+import typer
+
+from pivotmark import __version__
+from pivotmark.cli.demo import demo
+from pivotmark.cli.detect import detect
+from pivotmark.cli.generate import generate
+from pivotmark.cli.key import key_app
+from pivotmark.cli.lab import lab_app
+from pivotmark.cli.rewrite import rewrite
+from pivotmark.cli.scan import scan
+from pivotmark.cli.serve import serve
+from pivotmark.cli.watch import watch
+
+# Plain help starts faster, and plain tracebacks show no local variables, which may hold keys.
+app = typer.Typer(
+    help="Watermark what a language model writes, and verify it from the text and the key alone.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(key_app, name="key")
+app.add_typer(lab_app, name="lab")
+for command in (generate, detect, scan, serve, watch, rewrite, demo):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"pivotmark {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", help="Print the version.", callback=_print_version, is_eager=True
+        ),
+    ] = False,
+) -> None:
+    """The options that stand before a subcommand."""
