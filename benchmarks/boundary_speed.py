@@ -19,14 +19,15 @@ from pivotmark.lab.frame.bench import Bench
 from pivotmark.lab.frame.figures import where
 
 
+def is_function_or_constant(node):
+    if isinstance(node, ast.Assign):
+        return isinstance(node.targets[0], ast.Name) and isinstance(node.value, ast.Constant)
+    return isinstance(node, ast.FunctionDef)
+
+
 def authors_experiment(checkout):
     script = ast.parse((checkout / "simulation_codes/contour_TrGoF.py").read_text())
-    script.body = [
-        node
-        for node in script.body
-        if isinstance(node, ast.FunctionDef)
-        or (isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant))
-    ]
+    script.body = list(filter(is_function_or_constant, script.body))
     names = {"np": np, "tqdm": iter}
     exec(compile(script, "contour_TrGoF.py", "exec"), names)
     return names["experiment"]

@@ -42,12 +42,8 @@ def _run(name: str, options: dict[str, Any]) -> None:
     from pivotmark.lab.experiments import run
 
     results = run(name, **{option: value for option, value in options.items() if value is not None})
-    print(results.summary)
-    print(printable(f"\nWritten to {results.folder}: {', '.join(_files(results.folder))}"))
-
-
-def _files(folder: Path) -> list[str]:
-    return sorted(path.name for path in folder.iterdir())
+    files = ", ".join(sorted(path.name for path in results.folder.iterdir()))
+    print(results.summary, printable(f"Written to {results.folder}: {files}"), sep="\n\n")
 
 
 @lab_app.command()

@@ -9,9 +9,10 @@ import json
 import os
 from dataclasses import dataclass, fields
 from importlib import import_module
-from numbers import Real
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from pivotmark import __version__
 from pivotmark.errors import PivotmarkError, require_extra, unknown_name
@@ -21,6 +22,7 @@ from pivotmark.lab.frame.figures import Rows, write_csv
 NAMES = ("efficiency", "boundary", "power", "edits", "share", "passages", "audit")
 _SIZES = ("quick", "paper")
 _FOR_MODELS = {"model", "models", "prompts", "paraphraser", "translator", "schemes", "temperatures"}
+_NUMBERS = (int, float, np.integer, np.floating)
 _RANGES = {
     "seed": (0, 2**32),
     "grid": (4, 200),
@@ -54,7 +56,7 @@ def run(
     experiment = import_module(f"{__name__}.{name}")
     defaults = {field.name: field.default for field in fields(experiment.Settings)}
     chosen = {setting: _checked(setting, value, defaults) for setting, value in changes.items()}
-    if "pivots" in chosen and (unused := _FOR_MODELS.intersection(chosen)):
+    if chosen.get("pivots") and (unused := _FOR_MODELS.intersection(chosen)):
         raise PivotmarkError(f"stored pivots need no model: leave out {', '.join(sorted(unused))}")
     settings = experiment.Settings(**(experiment.QUICK if size == "quick" else {}) | chosen)
     bench = Bench(Path(output), _checked("seed", seed, {"seed": 0}))
@@ -82,10 +84,10 @@ def _checked(setting: str, value: Any, defaults: dict[str, Any]) -> Any:
     if setting not in _RANGES:
         return os.fspath(value) if isinstance(value, os.PathLike) else value
     low, high = _RANGES[setting]
-    if not isinstance(value, Real) or not low <= value <= high or type(low)(value) != value:  # type: ignore
+    if not isinstance(value, _NUMBERS) or not low <= value <= high or type(low)(value) != value:
         number = "whole number" if isinstance(low, int) else "number"
         raise PivotmarkError(f"{setting} must be a {number} from {low} to {high:,}, not {value!r}")
-    return type(low)(value)  # type: ignore
+    return type(low)(value)
 
 
 def _name(function: Any) -> str:

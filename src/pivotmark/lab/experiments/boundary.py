@@ -16,7 +16,7 @@ from pivotmark.arrays import Floats
 from pivotmark.lab.frame import charts
 from pivotmark.lab.frame.bench import Bench, in_progress
 from pivotmark.lab.frame.contenders import Contender, Scores, contenders
-from pivotmark.lab.frame.figures import Rows, around, grid, grouped, rate, where
+from pivotmark.lab.frame.figures import Row, Rows, around, grid, grouped, rate, where
 from pivotmark.lab.material import simulated
 
 _VOCABULARY = 5
@@ -70,7 +70,7 @@ def _least_errors(unmarked: Floats, marked: Floats) -> float:
     return float(min((alarms + thresholds.searchsorted(thresholds)).min() / len(marked), 1))
 
 
-def _fitted_lines(rows: Rows) -> Iterator[dict]:
+def _fitted_lines(rows: Rows) -> Iterator[Row]:
     """The line q + slope p = intercept on which the errors add to one half."""
     for (test,), own in grouped(rows, "test").items():
         points = []
@@ -79,7 +79,8 @@ def _fitted_lines(rows: Rows) -> Iterator[dict]:
             if errors[0] < 0.5 < errors[-1]:
                 points.append((q, np.interp(0.5, errors, ps)))
         if len(points) > 3:
-            (a, b), covariance = np.polyfit(*np.transpose(points), 1, cov=True)  # p = a q + b
+            qs, halfway = np.transpose(points)
+            (a, b), covariance = np.polyfit(qs, halfway, 1, cov=True)  # p = a q + b
             fits = {"slope": (-1 / a, [1 / a**2, 0]), "intercept": (-b / a, [b / a**2, -1 / a])}
             for name, (value, gradient) in fits.items():
                 error = math.sqrt(max(gradient @ covariance @ gradient, 0))

@@ -13,8 +13,9 @@ from pivotmark.errors import PivotmarkError
 from pivotmark.lab.frame import charts
 from pivotmark.lab.frame.bench import Bench, in_progress
 from pivotmark.lab.frame.contenders import Contender, Scores, contenders
-from pivotmark.lab.frame.figures import Rows, figure, grid, grouped, rate, where
+from pivotmark.lab.frame.figures import Row, Rows, figure, grid, grouped, rate, where
 from pivotmark.lab.material import simulated
+from pivotmark.stats.scores import ScoreFunction
 from pivotmark.stats.theory import efficiency
 
 _LEVEL, _VOCABULARY, _DELTAS = 0.05, 1000, (0.1, 0.3, 0.5, 0.7)
@@ -50,7 +51,7 @@ def measure(bench: Bench, settings: Settings) -> Rows:
     ]
 
 
-def _rates(bench: Bench, compared: list[Contender], points: int) -> Iterator[dict]:
+def _rates(bench: Bench, compared: list[Contender], points: int) -> Iterator[Row]:
     deltas = np.union1d(np.arange(1, points) / points, _DELTAS).tolist()
     rated = [(scheme, name, None) for scheme, names in _RATED.items() for name in names]
     own = [("gumbel", each.name, each.score) for each in compared if each.own]
@@ -62,11 +63,11 @@ def _rates(bench: Bench, compared: list[Contender], points: int) -> Iterator[dic
             yield {"measure": "rate", **labels, **figure(value)}
 
 
-def _efficiencies(score: str, deltas: list[float], share: float) -> list[float]:
+def _efficiencies(score: str | ScoreFunction, deltas: list[float], share: float) -> list[float]:
     return [efficiency(score, delta, share) for delta in deltas]
 
 
-def _errors(bench: Bench, compared: list[Contender], trials: int, tokens: int) -> Iterator[dict]:
+def _errors(bench: Bench, compared: list[Contender], trials: int, tokens: int) -> Iterator[Row]:
     lengths = np.unique(np.geomspace(2, tokens, 12).round().astype(int)).tolist()
 
     def rejected(contender: Contender, scheme: str, delta: float) -> list[float]:

@@ -50,7 +50,8 @@ def measure(bench: Bench, settings: Settings) -> Rows:
     built_in |= {method: named(method) for method in ("refined", "optimal")}
     estimators = built_in | {score.name: _by_moments(score, reference) for score in own}
     rows = []
-    for name, *arrays in samples:
+    for name, y, marked, new in samples:
+        arrays = y, marked, new
         for method, estimator in in_progress(name, list(estimators.items())):
             cell = ["share", method, reference, *arrays] if method in built_in else None
             for scope, errors in bench.cell(cell, partial(_errors, estimator, *arrays)).items():

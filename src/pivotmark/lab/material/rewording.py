@@ -72,7 +72,8 @@ def _translator(model: str, identity: str) -> tuple[Any, Any]:
 
 
 def _translated(orders: list[str], tokenizer: Any, network: Any) -> list[str]:
-    by_length, done = sorted(set(orders), key=lambda order: (len(order), order)), {}
+    by_length = sorted(set(orders), key=lambda order: (len(order), order))
+    done: dict[str, str] = {}
     for numbers in in_batches(range(len(by_length))):
         batch = [by_length[number] for number in numbers]
         inputs = tokenizer(
