@@ -144,7 +144,7 @@ def plot(curves, path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("answers")
-    parser.add_argument("--replays", type=int, default=320, help="at each length and size")
+    parser.add_argument("--replays", type=int, default=160, help="at each length and size")
     parser.add_argument("--plot")
     args = parser.parse_args()
     rows, rng = load(args.answers), np.random.default_rng(0)
