@@ -31,10 +31,14 @@ def qualities(
         shared = [windows_kept(one.ids, other.ids, _PHRASE) for one, other in pairs]
         for quality, figure in {
             "perplexity": {end: math.exp(value) for end, value in mean(surprisals).items()},
-            "distinct phrases within an answer": mean(distinct),
-            "phrases shared by two answers to one prompt": mean(shared),
+            "distinct phrases within an answer": _mean_share(distinct),
+            "phrases shared by two answers to one prompt": _mean_share(shared),
         }.items():
             yield {"measure": "quality", "quality": quality, "text": name, **figure}
+
+
+def _mean_share(shares: Sequence[float]) -> Row:
+    return {end: min(max(value, 0.0), 1.0) for end, value in mean(shares).items()}
 
 
 def _surprisal(model: str, identity: str, answer: Answer) -> float:

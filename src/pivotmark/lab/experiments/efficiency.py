@@ -97,14 +97,13 @@ def summary(rows: Rows) -> Iterator[str]:
 
 
 def draw(rows: Rows, folder: Path) -> None:
-    with charts.sheet(folder / "rates.png", 2, 2, (4.6, 3.7), sharey=True) as panels:
-        by_share = grouped(where(rows, measure="rate"), "share")
-        for axes, ((share,), own) in zip(panels, by_share.items(), strict=True):
-            charts.curves(axes, own, "Delta", "test", log="xy")
-            axes.set_title(f"Marked share {share:g}")
+    rates = grouped(where(rows, measure="rate"), "share", "scheme")
+    with charts.sheet(folder / "rates.png", len(rates), 2, (4.2, 2.9)) as panels:
+        for axes, ((share, scheme), own) in zip(panels, rates.items(), strict=True):
+            charts.curves(axes, own, "Delta", "test", log="y")
+            axes.set(title=f"{scheme}, marked share {share:g}", ylabel="rate, nats per token")
+            axes.legend()
         panels[0].axvline(rows[0]["value"], color="grey", linestyle=":")
-        panels[0].set_ylabel("rate, nats per token")
-        charts.legend_below(panels[0])
     misses = grouped(where(rows, measure="type II"), "scheme", "Delta")
     with charts.sheet(folder / "errors.png", len(misses) + 1, 3, (3.4, 2.6)) as panels:
         charts.curves(panels[0], where(rows, measure="type I"), "tokens", "test", log="x")
