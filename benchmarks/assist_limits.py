@@ -115,7 +115,8 @@ def cost(arguments):
             model.network(part, use_cache=False)
         alone = time.perf_counter() - start
         print(
-            f"{name}: {rows.numel() / ours:.0f} tokens/s, {ours / alone:.2f}x the forward pass, {memory >> 10} MB"
+            f"{name}: {rows.numel() / ours:.0f} tokens/s, "
+            f"{ours / alone:.2f}x the forward pass, {memory >> 10} MB"
         )
 
 

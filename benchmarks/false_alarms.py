@@ -73,7 +73,7 @@ def token_rows(rows):
 def by_test(rows, keys):
     heading("test, at 32 to 512 tokens")
     cut = [ids[: (32, 128, 512)[row % 3]] for row, ids in enumerate(token_rows(rows))]
-    evidence = [Verifier(key).evidence(cut) for key in keys]
+    evidence = [Verifier(key).evidence(random.sample(cut, 100)) for key in keys]
     for test in PIVOT_TESTS:
         report(test, [resolve(test)(each).log_pvalue / np.log(10) for each in evidence])
 

@@ -41,9 +41,7 @@ def main():
     for name, answers in (("marked", marked), ("unmarked", writer.answers(asked, None, sampling))):
         shares = [repeated_share(answer) for answer in answers]
         error = np.std(shares) / np.sqrt(len(shares))
-        print(
-            f"{name}: {np.mean(shares):.1%} ± {error:.1%} of windows repeat, at most {max(shares):.0%}"
-        )
+        print(f"{name}: {np.mean(shares):.1%} ± {error:.1%} repeated, at most {max(shares):.0%}")
 
 
 if __name__ == "__main__":

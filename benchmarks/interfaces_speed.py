@@ -1,4 +1,4 @@
-"""A sentence, a page and a book, in English, Chinese and code: through Python, the command and HTTP.
+"""A sentence, a page and a book, in English, Chinese and code, through each interface.
 
 The page and the book end in a marked answer, so passages and share are timed too. The last table
 has start-up times and the peak memory of large documents.

@@ -8,7 +8,7 @@ import argparse
 import numpy as np
 from payload_capacity import distributions, likeliest, load, marked_steps
 
-from pivotmark.schemes.payload import LARGEST_LOG10_ERROR
+from pivotmark.stats.evidence import LARGEST_LOG10_ERROR
 
 UNMARKED = np.ones((1, 1))  # a certain token carries nothing
 # name: (bits, the length of each answer, answers, unmarked tokens on either side)

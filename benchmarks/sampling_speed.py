@@ -33,7 +33,8 @@ def beside_unmarked(key):
                 logits = spread * torch.randn(batch, size)
                 plain, ours = seconds(partial(stock.draw, logits)), seconds(step_of(key, logits)[0])
                 print(
-                    f"{name:16}{size:11}{batch:6}{plain * 1e3:10.2f}{ours * 1e3:11.3f}{plain / ours:7.1f}"
+                    f"{name:16}{size:11}{batch:6}"
+                    f"{plain * 1e3:10.2f}{ours * 1e3:11.3f}{plain / ours:7.1f}"
                 )
 
 
@@ -69,9 +70,7 @@ def inside_generate(key):
             "max_new_tokens": 60,
         }
         model.network.generate(**inputs, **options, watermarking_config=for_transformers(key))
-        print(
-            f"share of model.generate, batch {batch}: {sum(spent) / (time.perf_counter() - start):.2%}"
-        )
+        print(f"of generate, batch {batch}: {sum(spent) / (time.perf_counter() - start):.2%}")
 
 
 def main():

@@ -64,9 +64,7 @@ def on_text(folder, texts, tokens):
     key = Key.new(stock.TOKENIZER)
     for options in ({"test": "ars", "repair": False}, {"test": "ars"}, {}):
         ours = seconds(partial(Verifier(key, **options).check_many, texts), 1)
-        print(
-            f"{options or 'defaults'!s:34}{tokens / ours / 1e6:9.1f}, {ours / encoding:.2f}x its time"
-        )
+        print(f"{options!s:34}{tokens / ours / 1e6:9.1f}, {ours / encoding:.2f}x as long")
 
 
 def main():

@@ -1,4 +1,6 @@
-"""The assisted score on made-up opinions: valid whatever they are, and stronger when they are good."""
+"""The assisted score on made-up opinions: always valid, and stronger when they are good."""
+
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -79,6 +81,14 @@ def test_a_fair_opinion_strengthens_the_evidence(kind):
         assisted += sum_test(score, evidence.bounds).log_pvalue[0]
         plain += resolve("auto")(evidence).log_pvalue[0]
     assert assisted < 1.1 * plain < 0
+
+
+def test_a_lost_assistant_costs_little():
+    key = numbered_key(0)
+    opinion = written(key, 80, 0)
+    evidence, score = scored(key, replace(opinion, log_probs=opinion.log_probs - 20))
+    plain = resolve("auto")(evidence).log_pvalue[0]
+    assert sum_test(score, evidence.bounds).log_pvalue[0] == pytest.approx(plain, abs=0.6)
 
 
 def unlike_tokens(count, seed):

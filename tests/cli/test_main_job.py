@@ -78,7 +78,8 @@ def test_a_missing_key_or_unknown_tokenizer_is_one_line(run, tmp_path, monkeypat
 
 
 def without(packages, *args, stdin=""):
-    code = f"import sys; sys.modules.update(dict.fromkeys({packages})); import pivotmark.cli as c; c.main()"
+    code = f"import sys; sys.modules.update(dict.fromkeys({packages}))"
+    code += "; import pivotmark.cli; pivotmark.cli.main()"
     command = [sys.executable, "-c", code, *map(str, args)]
     return subprocess.run(command, input=stdin, capture_output=True, text=True)
 

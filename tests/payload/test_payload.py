@@ -73,6 +73,14 @@ def test_documents_in_a_batch_keep_their_own_payloads():
     assert [r.payload and r.payload.value for r in results] == [1, None, None, None, 257]
 
 
+def test_the_error_bound_pays_for_other_keys():
+    key = payload_key()
+    ids = marked_ids(key.with_payload(7), 100)
+    alone, among_two = (Verifier(keys).check(ids).payload for keys in (key, [key, numbered_key(9)]))
+    assert among_two.value == 7
+    assert among_two.log10_error == pytest.approx(alone.log10_error + math.log10(2))
+
+
 def test_an_unsure_payload_is_left_out():
     key = payload_key()
     ids = np.array(marked_ids(key.with_payload(9), 200))

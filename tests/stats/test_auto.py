@@ -9,6 +9,7 @@ from pivotmark.stats.auto import auto
 from pivotmark.stats.evidence import Evidence, Score
 from pivotmark.stats.laws import TwoGammas
 from pivotmark.stats.ratios import CHAT, EDGES, WIDTHS, bin_of, bins_of, ratio_table
+from pivotmark.stats.scan import ASSISTED_WEIGHT
 from pivotmark.stats.sums import ars
 
 LAWS = [
@@ -135,7 +136,7 @@ def test_assisted_evidence_holds_the_level():
     assert detected(auto(evidence), 0.05) < 0.05
 
 
-def test_a_good_assistant_gains_and_a_useless_one_costs_half_the_level():
+def test_a_good_assistant_gains_and_a_useless_one_costs_only_its_weight():
     rng = np.random.default_rng(0)
     q = chances(rng, (1000, 50))
     pivots = rng.random(q.shape) ** q
@@ -143,5 +144,6 @@ def test_a_good_assistant_gains_and_a_useless_one_costs_half_the_level():
     good = auto(batch(pivots, assisted=log_ratios(pivots, q)))
     useless = auto(batch(pivots, assisted=Score(np.zeros(q.size), Markov())))
     assert detected(good) > detected(plain) + 0.1
+    cost = -math.log1p(-ASSISTED_WEIGHT)
     assert "assisted sum" in good.decided_by
-    assert useless.log_pvalue == pytest.approx(np.minimum(plain.log_pvalue + math.log(2), 0))
+    assert useless.log_pvalue == pytest.approx(np.minimum(plain.log_pvalue + cost, 0))

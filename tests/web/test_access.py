@@ -1,7 +1,10 @@
 import pytest
+from fastapi.testclient import TestClient
+from marking import marked_words, numbered_key
 
-from pivotmark import PivotmarkError
+from pivotmark import PivotmarkError, Verifier
 from pivotmark.verify.result import Result
+from pivotmark.web.app import create_app
 from pivotmark.web.settings import Settings
 
 TOKEN = "a-token-for-these-tests"
@@ -98,6 +101,24 @@ def test_the_public_gets_the_verdict_alone_on_every_route(client_of, marked_text
         client.post("/v1/detect/files", files={"files": ("a.txt", marked_text)}),
     ):
         assert reply.json() == {"results": [expected]}
+
+
+def test_the_public_never_sees_a_payload():
+    key = numbered_key(0, "payload")
+    text = marked_words(key.with_payload(54321), 200)
+    app = create_app(Verifier(key), Settings(public=True, token=TOKEN))
+    with TestClient(app, base_url="http://localhost") as client:
+        assert (
+            client.post("/v1/detect", json={"text": text}, headers=BEARER).json()["payload"]
+            == 54321
+        )
+        assert client.post("/v1/detect", json={"text": text}).json() == {
+            "id": None,
+            "verdict": "detected",
+        }
+        page = client.post("/v1/report", files={"files": ("a.txt", text)}).text
+        assert "detected" in page
+        assert "54321" not in page
 
 
 def test_the_public_page_is_the_same_whatever_the_evidence(client_of, key, marked_text):

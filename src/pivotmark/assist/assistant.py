@@ -19,11 +19,13 @@ from pivotmark.randomness.words import GOLDEN
 from pivotmark.schemes.gumbel import Gumbel, TwoKeyGumbel
 from pivotmark.schemes.scheme import Scheme
 from pivotmark.stats import ratios
+from pivotmark.stats.auto import default_ratios
 from pivotmark.stats.evidence import Evidence, Score
 from pivotmark.stats.marked import key_weights
 from pivotmark.stats.unlike_scores import UnlikeScores, either, grid_chances, grid_points
 
 UNMARKED = 0.06  # the assumed share of unmarked steps, so that one edit cannot sink a text
+_FEWEST_GUESSED = 0.12  # a sound model's top choice is right for a third of human prose
 _MOST_REMEMBERED = 1 << 18  # tokens; a longer batch is read again for each key
 
 Weighed = tuple[Ints, Floats]  # each token's grid point, and its null law on the grid
@@ -69,17 +71,28 @@ def assisted_score(
         positions = evidence.positions[chosen]
         own = positions - opinion.start
         seen = features(opinion)[own]
-        if racing:
+        if _is_lost(opinion):
+            table = np.tile(grid_points(default_ratios(evidence.marked)), (len(own), 1))
+            weighed = _weigh_pivots(table, evidence.pivots[chosen])
+        elif racing:
             contexts = steps.ids[steps.at[chosen, None] + np.arange(-steps.width, 0)]
             table = _tempered(weights.race_chances(seen) / race_cells.NULL_CHANCES, positions)
             weighed = _weigh_races(racing, table, contexts, opinion, own)
         else:
             chances = weights.surprisal_chances(seen) @ _bin_chances(evidence)
             table = _tempered(chances / ratios.WIDTHS, positions)
-            found = table[np.arange(len(own)), ratios.bins_of(evidence.pivots[chosen])]
-            weighed = found, grid_chances(table, ratios.WIDTHS)
+            weighed = _weigh_pivots(table, evidence.pivots[chosen])
         values[chosen] = law.add(opinion.document, *weighed)
     return Score(values, law)
+
+
+def _is_lost(opinion: Opinion) -> bool:
+    """Whether the model so seldom guesses the text that it is best ignored."""
+    return (opinion.log_probs > opinion.rival_log_probs[:, 0]).mean() < _FEWEST_GUESSED
+
+
+def _weigh_pivots(table: Ints, pivots: Floats) -> Weighed:
+    return table[np.arange(len(table)), ratios.bins_of(pivots)], grid_chances(table, ratios.WIDTHS)
 
 
 def _tempered(likelihood_ratios: Floats, positions: Ints) -> Ints:

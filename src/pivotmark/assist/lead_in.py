@@ -35,7 +35,7 @@ class LeadIn:
         return [opener, *ids] if whole[0] == opener != ids[0] else ids
 
     def _topic(self, document: TokenIds) -> list[str]:
-        """The opening's rare, repeated and early words: those that an answer takes from a prompt."""
+        """The opening's rare, repeated and early words: those that come from a prompt."""
         opening = self._tokenizer.decode(document[:_OPENING].tolist()).lower()
         words = re.findall(r"[^\W\d_]{3,20}", opening)
 

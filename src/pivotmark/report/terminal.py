@@ -107,7 +107,7 @@ def _facts(result: Result, alpha: float) -> Iterator[tuple[str, str]]:
         yield "Key", result.key
     if result.detected and result.payload:
         doubt = probability(result.payload.log10_error)
-        yield "Payload", f"{result.payload.value} (chance that it is misread: {doubt})"
+        yield "Payload", f"{result.payload.value} (chance that it is misread: at most {doubt})"
     yield "Tokens", f"{result.tokens:,}, of which {result.scored_tokens:,} scored"
     if result.detected and result.repairs:
         yield "Repaired", ", ".join(result.repairs)

@@ -24,8 +24,6 @@ from pivotmark.schemes.scheme import Scheme
 from pivotmark.settings import Setting, integer
 from pivotmark.stats.evidence import Evidence, Score
 
-LARGEST_LOG10_ERROR = -3  # a payload that is less sure than this is left out
-
 
 class GumbelWithPayload(Gumbel):
     name = "payload"
@@ -57,7 +55,7 @@ class GumbelWithPayload(Gumbel):
             steps.positions(),
             steps.bounds,
             log_searched=self.bits * math.log(2),
-            payloads=[p if p.log10_error <= LARGEST_LOG10_ERROR else None for p in payloads],
+            payloads=[payload.if_sure() for payload in payloads],
         )
 
     def _carrying_seeds(self, contexts: TokenIds) -> Ints:

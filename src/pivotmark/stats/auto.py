@@ -23,10 +23,15 @@ _LONG = 600
 _SCATTERED_WEIGHT, _PASSAGE_WEIGHT = 0.15, 0.5
 
 
+def default_ratios(marked: MarkedLaw) -> Floats:
+    """The table for a lightly edited chat answer."""
+    return ratio_table(marked, CHAT, 0.62)
+
+
 @cache
 def _sum_scores(marked: MarkedLaw) -> tuple[Floats, TabulatedLaw, TabulatedLaw]:
-    """Log ratios for a lightly edited chat answer, and for the few survivors of heavy editing."""
-    whole = np.log(ratio_table(marked, CHAT, 0.62))
+    """Log ratios for a whole answer, and for the few survivors of heavy editing."""
+    whole = np.log(default_ratios(marked))
     scattered = np.log(ratio_table(marked, LIVELY, 0.08))
     laws = TabulatedLaw(whole, WIDTHS), TabulatedLaw(scattered, WIDTHS)
     return np.array([whole, scattered]), *laws

@@ -1,5 +1,6 @@
 """What a scheme hands to the statistics."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -8,6 +9,8 @@ import numpy as np
 
 from pivotmark.arrays import Floats, Ints
 from pivotmark.stats.marked import GUMBEL, MarkedLaw
+
+LARGEST_LOG10_ERROR = -3  # of a payload that is reported
 
 
 class SumLaw(Protocol):
@@ -31,6 +34,11 @@ class Payload:
 
     value: int
     log10_error: float
+
+    def if_sure(self, log_searched: float = 0.0) -> "Payload | None":
+        """After paying for a search over keys or readings; None if that leaves it in doubt."""
+        log10_error = self.log10_error + log_searched / math.log(10)
+        return Payload(self.value, log10_error) if log10_error <= LARGEST_LOG10_ERROR else None
 
 
 @dataclass(frozen=True, slots=True)

@@ -28,7 +28,7 @@ _TOP = 32 * _STEPS_PER_NAT
 _SETTLED = 128  # the chain is followed for so many tokens, on so many levels
 
 # The assisted evidence's part of the level. The rest guards against a wrong assistant.
-ASSISTED_WEIGHT = 0.5
+ASSISTED_WEIGHT = 0.85
 
 
 def _lattice_steps(ratios: Floats) -> Ints:

@@ -86,8 +86,8 @@ class Judge:
                 places = rows.places(row, reading.given, [span[:2] for span in spans])
                 spans = [Span(a, b, span[2]) for (a, b), span in zip(places, spans, strict=True)]
                 result.repairs = reading.repairs
-            if evidence.payloads:
-                result.payload = evidence.payloads[row]
+            if evidence.payloads and (payload := evidence.payloads[row]):
+                result.payload = payload.if_sure(cost - evidence.log_searched)
             result.share, result.intact = Share(*location.share), Intact(*location.intact)
             result.passages = tuple(
                 [Passage(a, b, min(log_p + cost, 0) / _LN_10, key.name) for a, b, log_p in spans]

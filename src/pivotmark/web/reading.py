@@ -1,8 +1,12 @@
 """Reading an uploaded file. Reader processes import this, so it stays light."""
 
+import sys
+
 from pivotmark.documents.document import Document
 from pivotmark.documents.inputs import read_bytes
 from pivotmark.web.settings import Quota
+
+MOST_MEMORY = 2 << 30  # bytes; PDFium unpacks a page's streams with no limit of its own
 
 
 def size(document: Document) -> int:
@@ -11,6 +15,7 @@ def size(document: Document) -> int:
 
 def read_within(name: str, data: bytes, column: str | None, quota: Quota) -> list[Document]:
     """A file's documents, up to and with the first that passes the quota."""
+    _limit_this_process()
     documents, characters = [], 0
     for document in read_bytes(name, data, column=column):
         documents.append(document)
@@ -18,3 +23,12 @@ def read_within(name: str, data: bytes, column: str | None, quota: Quota) -> lis
         if len(documents) > quota.documents or characters > quota.characters:
             break
     return documents
+
+
+def _limit_this_process() -> None:
+    if sys.platform == "linux":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        if soft == resource.RLIM_INFINITY or soft > MOST_MEMORY:
+            resource.setrlimit(resource.RLIMIT_DATA, (MOST_MEMORY, hard))
