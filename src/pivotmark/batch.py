@@ -28,7 +28,7 @@ class TokenBatch:
     def with_lengths(cls, ids: TokenIds, lengths: Any) -> "TokenBatch":
         bounds = np.zeros(len(lengths) + 1, np.int64)
         bounds[1:] = lengths
-        return cls(np.require(ids, requirements="CW"), bounds.cumsum())
+        return cls(np.require(ids, requirements=("C", "W")), bounds.cumsum())
 
     @property
     def lengths(self) -> Ints:

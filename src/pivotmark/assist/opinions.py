@@ -76,8 +76,8 @@ class Reader:
         network = self._model.network
         # Padding on the right needs no mask: a causal model never looks ahead.
         ids = np.zeros((len(windows), max(map(len, windows))), np.int64)
-        for row, window in zip(ids, windows, strict=True):
-            row[: len(window)] = np.concatenate([window.context, window.tokens])
+        for row, window in enumerate(windows):
+            ids[row, : len(window)] = np.concatenate([window.context, window.tokens])
         inputs = torch.from_numpy(ids).to(network.device)
         inputs.clamp_(max=network.get_input_embeddings().num_embeddings - 1)
         hidden = network.base_model(inputs[:, :-1], use_cache=False).last_hidden_state

@@ -64,7 +64,7 @@ def read(path: Path) -> Record:
         )
     checksum = content.pop("checksum", None)
     try:
-        record = Record(**content | {"tokenizer": Vocabulary(**content["tokenizer"])})
+        record = Record(tokenizer=Vocabulary(**content.pop("tokenizer")), **content)
     except (TypeError, KeyError):
         raise PivotmarkError(f"the key {path} is damaged: a field is missing or unknown") from None
     labels = (record.name, record.id, record.tokenizer.name, record.tokenizer.fingerprint)

@@ -146,7 +146,7 @@ def _reaches_head(targets: TokenIds, token: int) -> bool:
             picked |= pickers[index] == place
         if picked or place >= len(targets):
             return picked
-        place, start = targets[place], np.int64(place) + 1
+        place, start = targets[place], int(np.int64(place)) + 1
 
 
 @kernel

@@ -30,7 +30,8 @@ def grid_chances(points: Ints, chances: Floats) -> Floats:
     """[tokens, grid], from each token's possible `points` and their null `chances`."""
     slots = points + len(_GRID) * np.arange(len(points))[:, None]
     weights = np.broadcast_to(chances, points.shape).ravel()
-    return np.bincount(slots.ravel(), weights, len(points) * len(_GRID)).reshape(-1, len(_GRID))
+    totals = np.bincount(slots.ravel(), weights, len(points) * len(_GRID))
+    return np.asarray(totals, np.float64).reshape(-1, len(_GRID))
 
 
 def either(a: Ints, b: Ints, chances: Floats, weight_b: float) -> tuple[Ints, Floats]:
@@ -61,11 +62,12 @@ class UnlikeScores:
 
     def log_tail(self, totals: Floats, bounds: Ints) -> Floats:
         return np.array(
-            [_log_tail(*own, total) for own, total in zip(self._cumulants, totals, strict=True)]
+            [_log_tail(own, total) for own, total in zip(self._cumulants, totals, strict=True)]
         )
 
 
-def _log_tail(cumulants: Floats, means: Floats, variances: Floats, total: float) -> float:
+def _log_tail(derivatives: Floats, total: float) -> float:
+    cumulants, means, variances = derivatives
     chernoff = min((cumulants - _TILTS * total).min(), 0.0)
     above = int(np.searchsorted(means, total))
     if not 0 < above < len(means) or variances[above] < 1e-9:
