@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
+from pivotmark.progress import progress_bar
 from pivotmark.report.escaping import printable
-from pivotmark.report.progress import progress_bar
 
 KeyOption = Annotated[Path, typer.Option("--key", metavar="KEY", help="The key file.")]
 ModelOption = Annotated[

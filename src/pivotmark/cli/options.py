@@ -31,7 +31,5 @@ AssistOption = Annotated[
 ]
 ColumnOption = Annotated[
     str | None,
-    typer.Option(
-        "--column", metavar="NAME", help="The column or JSON field that holds the text."
-    ),
+    typer.Option("--column", metavar="NAME", help="The column or JSON field that holds the text."),
 ]

@@ -11,8 +11,8 @@ import typer
 
 from pivotmark.cli.generate import KeyOption, ModelOption, PayloadOption, SeedOption
 from pivotmark.errors import PivotmarkError
+from pivotmark.progress import progress_bar
 from pivotmark.report.escaping import printable
-from pivotmark.report.progress import progress_bar
 
 if TYPE_CHECKING:
     from pivotmark.rewrite.outcome import Rewritten

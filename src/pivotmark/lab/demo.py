@@ -14,9 +14,9 @@ from pivotmark.errors import PivotmarkError
 from pivotmark.generate.writer import Answer, Sampling, Writer
 from pivotmark.keys.key import Key
 from pivotmark.lab.prompts import prompts
+from pivotmark.progress import progress_bar
 from pivotmark.report.escaping import printable
 from pivotmark.report.plots import panels
-from pivotmark.report.progress import progress_bar
 from pivotmark.verify.result import Result
 from pivotmark.verify.verifier import Verifier
 

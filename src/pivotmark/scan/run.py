@@ -7,7 +7,7 @@ from typing import Any
 
 from pivotmark import __version__
 from pivotmark.errors import PivotmarkError, require_extra
-from pivotmark.report.progress import progress_bar
+from pivotmark.progress import progress_bar
 from pivotmark.scan.checker import Checker
 from pivotmark.scan.corpus import Unit, fingerprint, list_units
 from pivotmark.scan.folder import SUMMARY, Folder, claimed

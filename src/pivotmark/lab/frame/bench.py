@@ -15,7 +15,7 @@ import numpy as np
 
 from pivotmark import __version__
 from pivotmark.errors import PivotmarkError
-from pivotmark.report.progress import progress_bar
+from pivotmark.progress import progress_bar
 
 Item = TypeVar("Item")
 
