@@ -87,26 +87,31 @@ def _sip_round(v0: Word, v1: Word, v2: Word, v3: Word) -> tuple[Word, Word, Word
 def siphash(key: Ints, messages: TokenIds) -> Ints:
     """SipHash-2-4 (Aumasson and Bernstein 2012) of each row's little-endian bytes, as a column."""
     count, width = messages.shape
-    hashes = np.empty((count, 1), np.int64)
-    k0, k1 = key[0], key[1]
+    # Each pass runs over all the rows, so that it vectorises.
+    v0, v1 = (
+        np.full(count, key[0] ^ 0x736F6D6570736575),
+        np.full(count, key[1] ^ 0x646F72616E646F6D),
+    )
+    v2, v3 = (
+        np.full(count, key[0] ^ 0x6C7967656E657261),
+        np.full(count, key[1] ^ 0x7465646279746573),
+    )
+    blocks = np.empty(count, np.int64)
+    for column in range(0, width + 1, 2):
+        for row in range(count):
+            low = np.int64(messages[row, column]) if column < width else 0
+            high = np.int64(messages[row, column + 1]) if column + 1 < width else 4 * width << 24
+            blocks[row] = low | high << 32
+        for row in range(count):
+            a, b, c, d = _sip_round(v0[row], v1[row], v2[row], v3[row] ^ blocks[row])
+            a, b, c, d = _sip_round(a, b, c, d)
+            v0[row], v1[row], v2[row], v3[row] = a ^ blocks[row], b, c, d
     for row in range(count):
-        v0, v1 = k0 ^ 0x736F6D6570736575, k1 ^ 0x646F72616E646F6D
-        v2, v3 = k0 ^ 0x6C7967656E657261, k1 ^ 0x7465646279746573
-        for column in range(0, width + 1, 2):
-            block = np.int64(messages[row, column]) if column < width else 0
-            if column + 1 < width:
-                block |= np.int64(messages[row, column + 1]) << 32
-            else:
-                block |= (4 * width) << 56
-            v3 ^= block
-            for _ in range(2):
-                v0, v1, v2, v3 = _sip_round(v0, v1, v2, v3)
-            v0 ^= block
-        v2 ^= 0xFF
+        a, b, c, d = v0[row], v1[row], v2[row] ^ 0xFF, v3[row]
         for _ in range(4):
-            v0, v1, v2, v3 = _sip_round(v0, v1, v2, v3)
-        hashes[row, 0] = v0 ^ v1 ^ v2 ^ v3
-    return hashes
+            a, b, c, d = _sip_round(a, b, c, d)
+        blocks[row] = a ^ b ^ c ^ d
+    return blocks.reshape(count, 1)
 
 
 @kernel

@@ -8,11 +8,12 @@ import numpy as np
 
 from pivotmark.arrays import Bools, Ints, TokenIds
 from pivotmark.batch import TokenBatch
-from pivotmark.jit import kernel
+from pivotmark.jit import kernel, portable
 from pivotmark.randomness.words import GOLDEN, add, mix
 
 PADDING = 0xFFFFFFFF
-_CHUNK = 1 << 14  # steps at a time, so that intermediate arrays stay in the cache
+_USUAL_WIDTH = 4
+_CHUNK = 1 << 13  # steps at a time, so that intermediate arrays stay in the cache
 
 PerStep = Callable[[TokenIds, TokenIds], Any]  # (contexts [n, width], tokens [n]) -> [n, ...]
 Unseen = Callable[[Ints], Bools]  # which identities are new; it remembers them all
@@ -140,12 +141,20 @@ def _every(origins: Ints, token_bounds: Ints, first: int) -> tuple[Ints, Ints]:
 @kernel
 def _gather(ids: TokenIds, at: Ints, width: int) -> tuple[TokenIds, TokenIds]:
     contexts, tokens = np.empty((len(at), width), np.uint32), np.empty(len(at), np.uint32)
-    for column in range(width):
-        for row in range(len(at)):
-            contexts[row, column] = ids[np.uint64(at[row] - width + column)]
-    for row in range(len(at)):
-        tokens[row] = ids[np.uint64(at[row])]
+    if width == _USUAL_WIDTH:  # as a constant, it unrolls the copy
+        _copy_steps(ids, at, _USUAL_WIDTH, contexts, tokens)
+    else:
+        _copy_steps(ids, at, width, contexts, tokens)
     return contexts, tokens
+
+
+@portable
+def _copy_steps(ids: TokenIds, at: Ints, width: int, contexts: TokenIds, tokens: TokenIds) -> None:
+    for row in range(len(at)):
+        start = at[row] - width
+        for column in range(width):
+            contexts[row, column] = ids[np.uint64(start + column)]
+        tokens[row] = ids[np.uint64(start + width)]
 
 
 @kernel
