@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from pivotmark.stats.evidence import Payload
@@ -10,7 +10,7 @@ from pivotmark.stats.evidence import Payload
 Verdict = Literal["detected", "not_detected", "too_short", "error"]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Share:
     """The fraction of the tokens that lie inside marked passages, with a 95% interval."""
 
@@ -19,7 +19,7 @@ class Share:
     high: float
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Intact:
     """The fraction of the passages' pivots that survived editing.
 
@@ -31,7 +31,7 @@ class Intact:
     high: float | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Passage:
     """A stretch that holds marked text: characters of the text as given, or tokens for ids."""
 
@@ -93,12 +93,12 @@ class Result:
             "key": self.key,
             "tokens": self.tokens,
             "scored_tokens": self.scored_tokens,
-            "share": self.share and asdict(self.share),
-            "passages": [_stated(asdict(passage)) for passage in self.passages],
+            "share": self.share and _fields(self.share),
+            "passages": [_fields(passage) for passage in self.passages],
         }
         return row | _stated(
             {
-                "intact": self.intact and _stated(asdict(self.intact)),
+                "intact": self.intact and _fields(self.intact),
                 "key_id": self.key_id,
                 "alpha": self.alpha,
                 "decided_by": self.decided_by,
@@ -108,9 +108,13 @@ class Result:
                 "payload": self.payload and self.payload.value,
                 "payload_log10_error": self.payload and self.payload.log10_error,
                 "error": self.error,
-                "alarms": [_stated(asdict(alarm)) for alarm in self.alarms] or None,
+                "alarms": [_fields(alarm) for alarm in self.alarms] or None,
             }
         )
+
+
+def _fields(part: Any) -> dict[str, Any]:
+    return _stated({name: getattr(part, name) for name in part.__slots__})
 
 
 def _stated(fields: dict[str, Any]) -> dict[str, Any]:
