@@ -124,3 +124,17 @@ def test_samplers(engine, case):
         tokens, probabilities = key.scheme.law(Step(logits, logits.argmax(), context, rng))
         law = np.bincount(tokens, probabilities, len(logits))
         assert law == pytest.approx(expected["probs"], abs=1e-4)
+
+
+@pytest.mark.parametrize(("settings", "entrants"), [({}, 1024), ({"num_candidates": 7}, 7)])
+def test_only_sglangs_candidates_enter_the_tournament(settings, entrants):
+    rng = np.random.default_rng(0)
+    logits, context = rng.normal(size=5000), np.array([[1, 2, 3, 4]], np.uint32)
+    likeliest = np.argsort(logits)[-entrants:]
+    scheme = key_of("sglang-synthid", {"keys": [5, 6, 7], **settings}).scheme
+    tokens, law = scheme.law(Step(logits, logits.argmax(), context, rng))
+    assert tokens.tolist() == sorted(likeliest)
+
+    cut = np.where(np.isin(np.arange(5000), likeliest), logits, -np.inf)
+    uncut = key_of("deepmind-synthid", {"keys": [5, 6, 7]}).scheme
+    assert law == pytest.approx(uncut.law(Step(cut, cut.argmax(), context, rng))[1])

@@ -29,9 +29,16 @@ class Step:
     context: TokenIds  # [1, width]
     rng: np.random.Generator  # for whatever the key does not decide
 
-    def support(self) -> tuple[TokenIds, Floats]:
-        """The tokens that can be drawn, in rising order, and their probabilities."""
-        tokens, gaps = _within_reach(self.logits, self.logits[self.likeliest])
+    def support(self, most: int | None = None) -> tuple[TokenIds, Floats]:
+        """The tokens that can be drawn, in rising order, and their probabilities.
+
+        `most` keeps only so many of the likeliest, and any that tie with the last.
+        """
+        top = self.logits[self.likeliest]
+        floor = top - _NEGLIGIBLE
+        if most and most < len(self.logits):
+            floor = max(floor, np.partition(self.logits, -most)[-most])
+        tokens, gaps = _within_reach(self.logits, top, floor)
         weights = np.exp(gaps, out=gaps)
         return tokens, np.multiply(weights, 1 / weights.sum(dtype=np.float64), dtype=np.float64)
 
@@ -86,9 +93,9 @@ def quantile_index(weights: Floats, quantile: float) -> int:
 
 
 @kernel
-def _within_reach(logits: Any, top: float) -> tuple[TokenIds, Any]:
+def _within_reach(logits: Any, top: float, floor: float) -> tuple[TokenIds, Any]:
     tokens, gaps, count = np.empty(len(logits), np.uint32), np.empty_like(logits), np.uint64(0)
     for token in range(len(logits)):
         tokens[count], gaps[count] = token, logits[token] - top
-        count += np.uint64(logits[token] - top > -_NEGLIGIBLE)
+        count += np.uint64(logits[token] >= floor)
     return tokens[:count], gaps[:count]

@@ -28,9 +28,10 @@ class SynthId(Scheme):
     }
     source: LayerSource
 
-    def __init__(self, source: LayerSource) -> None:
+    def __init__(self, source: LayerSource, candidates: int | None = None) -> None:
+        """With `candidates`, only so many of the likeliest tokens enter the tournament."""
         self.source, self.marked = source, marked.tournament(source.depth)
-        self._totals = LayerTotals(source)
+        self._totals, self._candidates = LayerTotals(source), candidates
 
     @classmethod
     def native(cls, source: Native, **settings: Any) -> Self:
@@ -39,7 +40,7 @@ class SynthId(Scheme):
 
     def law(self, step: Step) -> tuple[TokenIds, Floats]:
         """The distribution of the tournament's winner."""
-        tokens, probabilities = step.support()
+        tokens, probabilities = step.support(self._candidates)
         layers = self.source.layers(self.source.states(self.source.seeds(step.context), tokens))
         if self.source.levels == 2:
             return tokens, _play_binary(probabilities, layers)

@@ -46,7 +46,7 @@ def _has_table(values: Values) -> bool:
 def _build(values: Values) -> SynthId:
     keys, width = values["keys"], values["ngram_len"] - 1
     if not _has_table(values):
-        return SynthId(HashedSynthId(keys, width))
+        return SynthId(HashedSynthId(keys, width), values.get("num_candidates"))
     size = values["sampling_table_size"]
     if "sampling_table" in values:
         packed = np.frombuffer(bytes.fromhex(values["sampling_table"]), np.uint8)
@@ -112,7 +112,7 @@ SGLANG = Recipe(
         "keys": integers(integer(-(2**63), 2**63 - 1), 64).as_secret(),
         "ngram_len": integer(2, 17, 5),
         "context_history_size": integer(0, 2048, 1024),
-        "num_candidates": integer(2, 65536),
+        "num_candidates": integer(2, 65536, 1024),
         **SERVER_FLAGS,
     },
     build=_build,
