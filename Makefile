@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+BENCH = $(BIN)/python benchmarks
 # Pinned, so that every machine tests with the same build.
 TORCH ?= torch==2.13.0
 
@@ -18,8 +19,20 @@ lint: $(VENV)/dev.ready
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# docs/performance.md says what DATA and PEERS hold. Run it on an idle machine.
 bench: $(VENV)/dev.ready
-	$(BIN)/python benchmarks/speed $(DATA) --peers $(PEERS)
+	$(if $(and $(DATA),$(PEERS)),,$(error usage: make bench DATA=FOLDER PEERS=FOLDER))
+	$(BENCH)/verifying_speed.py $(DATA) --peers $(PEERS)
+	$(BENCH)/sampling_speed.py --peers $(PEERS)
+	$(BENCH)/interfaces_speed.py $(DATA)
+	$(BENCH)/time_per_test.py
+	$(BENCH)/passages_speed.py
+	$(BENCH)/assist_limits.py $(DATA) cost
+	$(BENCH)/many_keys_speed.py $(DATA)
+	$(BENCH)/stream_speed.py $(DATA)
+	$(BENCH)/payload_speed.py
+	$(BENCH)/service.py $(DATA) --peers $(PEERS)
+	$(BENCH)/scan_speed.py $(DATA) --peers $(PEERS)
 
 $(VENV)/demo.ready: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -1,7 +1,7 @@
 """The engines' own detectors and samplers, loaded without starting the engines.
 
 The folder is made outside the checkout, by `pip install --no-deps --target FOLDER` of
-vllm==0.36.0, sglang==1.0.1, textseal==0.0.5 and synthid-text==0.2.1.
+vllm==0.36.0, sglang==1.0.1, msgspec, textseal==0.0.5 and synthid-text==0.2.1.
 """
 
 import hashlib
