@@ -35,21 +35,33 @@ def stretches(args, count, rng):
 def detection(args, peer, key):
     rng, sampler = np.random.default_rng(0), Sampler(key)
     torch.manual_seed(0)
-    plain, marked, their_null, their_marked = [], [], [], []
+    plain, marked, fully_marked, their_null, their_marked = [], [], [], [], []
     for logits in stretches(args, args.unmarked, rng):
         plain.append(torch.multinomial(logits.exp(), 1)[:, 0].tolist())
         their_null.append(peer.score(plain[-1], logits))
     for number, logits in enumerate(stretches(args, args.marked, rng)):
-        ours, theirs = [], rng.integers(1, FOLDED, WIDTH).tolist()  # it is keyed by the prompt too
-        state = sampler.new_state(number)
+        marked.append(written(sampler, sampler.new_state(number), logits))
+        fully_marked.append(written(sampler, sampler.new_state(number, free_bits=0), logits))
+        theirs = rng.integers(1, FOLDED, WIDTH).tolist()  # it is keyed by the prompt too
         peer.start()
         for step in logits.split(1):
-            ours.append(int(sampler.sample(step, [ours], state)))
             theirs.append(peer.sample(step, torch.tensor([theirs])))
-        marked.append(ours)
         their_marked.append(peer.score(theirs[WIDTH:], logits))
-    our_scores = [[-r.log10_pvalue for r in Verifier(key).check_many(t)] for t in (plain, marked)]
-    return f"ours {power(*our_scores):.1%}, MarkLLM {power(their_null, their_marked):.1%}"
+    null, default, full = (
+        [-result.log10_pvalue for result in Verifier(key).check_many(texts)]
+        for texts in (plain, marked, fully_marked)
+    )
+    return (
+        f"ours {power(null, default):.1%}, with no free opening {power(null, full):.1%}, "
+        f"MarkLLM {power(their_null, their_marked):.1%}"
+    )
+
+
+def written(sampler, state, logits):
+    ids = []
+    for step in logits.split(1):
+        ids.append(int(sampler.sample(step, [ids], state)))
+    return ids
 
 
 def power(null, marked):
