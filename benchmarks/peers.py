@@ -13,6 +13,8 @@ from pathlib import Path
 
 def load(folder, module):
     """Import `module` under empty parent packages, so that their start-up code does not run."""
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
     parts = module.split(".")
     for depth in range(1, len(parts)):
         stand_in(".".join(parts[:depth]), __path__=[str(Path(folder, *parts[:depth]))])
