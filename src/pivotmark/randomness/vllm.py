@@ -29,7 +29,7 @@ class Vllm(UniformSource):
         self._halves = (key & LOW_32, high_32(key))
 
     def seeds(self, contexts: TokenIds) -> Ints:
-        return _seeds(*self._halves, contexts)
+        return _seeds(*self._halves, contexts).T
 
 
 def dual_keys(key: int) -> tuple[int, int]:
@@ -37,28 +37,24 @@ def dual_keys(key: int) -> tuple[int, int]:
     return int.from_bytes(a), int.from_bytes(b)
 
 
-@portable
-def _block_word(contexts: TokenIds, row: int, start: int, word: int) -> Word:
-    inside = start + word < contexts.shape[1]
-    return np.int64(contexts[row, start + word]) if inside else LOW_32 - word
-
-
 @kernel
 def _seeds(key_low: int, key_high: int, contexts: TokenIds) -> Ints:
+    """A row for each word. Every pass runs along one, so that it vectorises."""
     count, width = contexts.shape
-    seeds = np.empty((count, 5), np.int64)
+    state = np.zeros((5, count), np.uint32)
+    state[0], state[1] = 0x574D4358, width
+    a, b, c, d = state[0], state[1], state[2], state[3]
+    for start in range(0, width, 4):
+        for word in range(4):
+            own, column = state[word], start + word
+            for row in range(count):
+                own[row] ^= contexts[row, column] if column < width else LOW_32 - word
+        low, high = (key_low ^ start) & LOW_32, key_high & LOW_32
+        for row in range(count):
+            a[row], b[row], c[row], d[row] = philox(
+                np.int64(a[row]), np.int64(b[row]), np.int64(c[row]), np.int64(d[row]), low, high
+            )
     for row in range(count):
-        a, b, c, d = 0x574D4358, width, 0, 0
-        for start in range(0, width, 4):
-            a, b = (
-                a ^ _block_word(contexts, row, start, 0),
-                b ^ _block_word(contexts, row, start, 1),
-            )
-            c, d = (
-                c ^ _block_word(contexts, row, start, 2),
-                d ^ _block_word(contexts, row, start, 3),
-            )
-            a, b, c, d = philox(a, b, c, d, key_low ^ start, key_high)
-        seeds[row, 0], seeds[row, 1], seeds[row, 2] = a, b, c
-        seeds[row, 3], seeds[row, 4] = key_low ^ d, key_high ^ 0x574D544B
-    return seeds
+        d[row] ^= key_low
+    state[4] = key_high ^ 0x574D544B
+    return state.astype(np.int64)

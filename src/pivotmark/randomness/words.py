@@ -61,6 +61,8 @@ def splitmix(seed: Word, counter: Word) -> Word:
 @portable
 def philox(a: Word, b: Word, c: Word, d: Word, k0: Word, k1: Word) -> tuple[Word, Word, Word, Word]:
     """Philox4x32-10 (Salmon et al. 2011) on 32-bit values."""
+    # The masks show the compiler that narrow products will do.
+    a, b, c, d, k0, k1 = a & LOW_32, b & LOW_32, c & LOW_32, d & LOW_32, k0 & LOW_32, k1 & LOW_32
     for _ in range(10):
         p, r = a * 0xD2511F53, c * 0xCD9E8D57
         a, b, c, d = high_32(r) ^ b ^ k0, r & LOW_32, high_32(p) ^ d ^ k1, p & LOW_32

@@ -22,7 +22,6 @@ from pivotmark.stats.ratios import CHAT, COLD_CHAT, LIVELY, WIDTHS, bin_of, rati
 
 # (surprisal, intact, weight): a chat answer, a lively sentence or two, pages of cold text.
 _STRENGTHS = ((CHAT, 0.55, 0.65), (LIVELY, 0.6, 0.2), (COLD_CHAT, 0.9, 0.15))
-_COUNT = len(_STRENGTHS)
 _STEPS_PER_NAT = 16
 _TOP = 32 * _STEPS_PER_NAT
 _SETTLED = 128  # the chain is followed for so many tokens, on so many levels
@@ -88,23 +87,26 @@ def _tables(marked: MarkedLaw) -> tuple[Ints, Floats, Floats]:
 
 
 @kernel
+def _peaks(pivots: Floats, steps: Ints) -> tuple[int, int, int]:
+    """The highest level of each strength's chain. Written out, the chains stay in registers."""
+    a = b = c = peak_a = peak_b = peak_c = 0
+    for pivot in pivots:
+        step = steps[np.uint64(bin_of(pivot))]
+        a, b, c = max(a + step[0], 0), max(b + step[1], 0), max(c + step[2], 0)
+        peak_a, peak_b, peak_c = max(peak_a, a), max(peak_b, b), max(peak_c, c)
+    return peak_a, peak_b, peak_c
+
+
+@kernel
 def _scan(
     pivots: Floats, stretches: Ints, steps: Ints, log_tails: Floats, visits: Floats
 ) -> Floats:
     log_pvalues = np.zeros(len(stretches))
-    level, peak = np.empty(_COUNT, np.int64), np.empty(_COUNT, np.int64)
     for i in range(len(stretches)):
-        for k in range(_COUNT):
-            level[k] = peak[k] = 0
-        for pivot in pivots[stretches[i, 0] : stretches[i, 1]]:
-            row = bin_of(pivot)
-            for k in range(_COUNT):
-                level[k] = max(level[k] + steps[row, k], 0)
-                peak[k] = max(peak[k], level[k])
-        for k in range(_COUNT):
-            if peak[k] > 0:
+        for k, peak in enumerate(_peaks(pivots[stretches[i, 0] : stretches[i, 1]], steps)):
+            if peak > 0:
                 # Past the table, Ville's inequality keeps the tail falling.
-                tail = min(log_tails[k, min(peak[k], _TOP)], -peak[k] / _STEPS_PER_NAT)
+                tail = min(log_tails[k, min(peak, _TOP)], -peak / _STEPS_PER_NAT)
                 searched = math.log(visits[k, 0] + visits[k, 1] * stretches[i, 2])
                 log_pvalues[i] = min(log_pvalues[i], tail + searched)
     return log_pvalues
