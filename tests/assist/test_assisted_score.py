@@ -29,6 +29,7 @@ ENGINES = {
     },
 }
 KINDS = ["gumbel", "greenlist", "synthid", *ENGINES]
+OTHER_SCHEMES = ["inverse", "binary", "reweight", "dipmark", "coupling", "permute-flip"]
 
 
 def key_of(kind, number):
@@ -60,7 +61,7 @@ def scored(key, opinion):
     return evidence, assisted_score(WEIGHTS, [opinion], evidence, key.scheme, batch)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [*KINDS, *OTHER_SCHEMES, "watermax"])
 def test_pvalues_over_wrong_keys_are_valid_and_not_wasteful(kind):
     opinion = written(numbered_key(-1), 80, seed=0)
     outcomes = [
@@ -72,7 +73,7 @@ def test_pvalues_over_wrong_keys_are_valid_and_not_wasteful(kind):
     assert found.min() > 1e-4
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", KINDS + OTHER_SCHEMES)
 def test_a_fair_opinion_strengthens_the_evidence(kind):
     assisted = plain = 0.0
     for number in range(4):

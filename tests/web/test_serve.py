@@ -2,6 +2,7 @@ import signal
 import socket
 
 import httpx
+from marking import SMOLLM
 
 TOKEN = "a-token-for-these-tests"
 
@@ -29,6 +30,12 @@ def test_behind_a_named_proxy_each_client_has_its_own_limit(serving):
             for address in ("192.0.2.1", "192.0.2.2", "192.0.2.1")
         ]
     assert [reply.status_code for reply in replies] == [200, 200, 429]
+
+
+def test_an_assisting_model_serves_too(serving, marked_text):
+    with serving("--assist", SMOLLM) as (url, _), httpx.Client(trust_env=False) as client:
+        row = client.post(f"{url}/v1/detect", json={"text": marked_text}, timeout=120).json()
+    assert (row["verdict"], row["decided_by"]) == ("detected", "assisted sum")
 
 
 def test_a_taken_port_is_a_one_line_error(run, key_path):
