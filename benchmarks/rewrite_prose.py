@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from pivotmark import Key, Verifier
-from pivotmark.cli.rewrite import EMBEDDING_MODEL
-from pivotmark.generate.writer import Writer
+from pivotmark.cli.rewrite import EMBEDDING_MODEL, ENTAILMENT_MODEL
 from pivotmark.rewrite.draft import Draft
 from pivotmark.rewrite.layout import paragraphs
 from pivotmark.rewrite.meaning import Meaning
 from pivotmark.rewrite.rewriter import Effort, Rewriter
+from pivotmark.rewrite.search import Search
 
 
 def opening(text, words):
@@ -42,8 +42,8 @@ def main():
         drafts += map(Draft, rng.sample(fitting, args.count))
         kinds += [kind] * args.count
     key = Key.new(args.model, settings={"secret": rng.randbytes(16).hex()})
-    writer, effort = Writer(args.model, args.seed), Effort(attempts=args.attempts)
-    rewriter = Rewriter(key, writer, Meaning(EMBEDDING_MODEL), effort)
+    meaning = Meaning(EMBEDDING_MODEL, ENTAILMENT_MODEL)
+    rewriter = Rewriter(key, Search(args.model, key), meaning, Effort(attempts=args.attempts))
     done = rewriter.rewrite(drafts)
     before = Verifier(key).check_many([draft.text for draft in drafts])
 

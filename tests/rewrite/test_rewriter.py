@@ -10,7 +10,6 @@ from typer.testing import CliRunner
 
 from pivotmark import PivotmarkError, Verifier
 from pivotmark.cli.app import app
-from pivotmark.generate.writer import Answer
 from pivotmark.rewrite.draft import Draft
 from pivotmark.rewrite.rewriter import Effort, Rewriter
 
@@ -21,25 +20,20 @@ def words(key, seed=0):
     return marked_words(key, 40, seed)
 
 
-def writer(answer, chat_template="yes"):
-    """In place of a model: `answer(key, number of the attempt)`."""
+def paraphraser(key, answer):
+    """In place of the search: two texts an attempt, each `answer(key, its number)`."""
     numbers = count()
-
-    def answers(prompts, key, sampling):
-        return [Answer(prompt, answer(key, next(numbers)), []) for prompt in prompts]
-
-    model = SimpleNamespace(name="stand-in", tokenizer=SimpleNamespace(chat_template=chat_template))
-    return SimpleNamespace(model=model, answers=answers)
+    return lambda parts: [[answer(key, next(numbers)) for _ in range(2)] for _ in parts]
 
 
-def meaning(whole=0.9, weakest_sentence=0.9):
-    close = SimpleNamespace(whole=whole, weakest_sentence=weakest_sentence)
-    return SimpleNamespace(compare=lambda pairs: [close] * len(pairs))
+def meaning(whole=0.9, weakest_sentence=0.9, entailment=0.9):
+    close = SimpleNamespace(whole=whole, weakest_sentence=weakest_sentence, entailment=entailment)
+    return SimpleNamespace(compare=lambda original, text: close)
 
 
 def rewritten(key, text, answer, judge=None):
-    (done,) = Rewriter(key, writer(answer), judge or meaning(), Effort()).rewrite([Draft(text)])
-    return done
+    rewriter = Rewriter(key, paraphraser(key, answer), judge or meaning(), Effort())
+    return rewriter.rewrite([Draft(text)])[0]
 
 
 @pytest.fixture(scope="module")
@@ -61,9 +55,9 @@ def test_a_payload_is_carried(unmarked):
 
 
 def test_failures_are_tried_again(key, unmarked):
-    done = rewritten(key, unmarked, lambda key, n: f'"{words(key, n)}"' if n == 6 else "Sure!")
-    assert sorted(done.parts[0].attempts) == ["kept", *["shape"] * 7]
-    assert done.text == words(key, 6)
+    done = rewritten(key, unmarked, lambda key, n: f'"{words(key, n)}"' if n == 3 else "Sure!")
+    assert done.parts[0].attempts == ["shape", "kept"]
+    assert done.text == words(key, 3)
 
 
 @pytest.mark.parametrize(
@@ -75,17 +69,18 @@ def test_failures_are_tried_again(key, unmarked):
         ("In 1999 ", meaning(), "number"),
         ("", meaning(whole=0.8), "meaning"),
         ("", meaning(weakest_sentence=0.5), "meaning"),
+        ("", meaning(entailment=0.3), "entailment"),
     ],
 )
 def test_what_cannot_be_done_faithfully_stays(key, unmarked, opening, judge, reason):
     done = rewritten(key, unmarked, lambda key, n: opening + words(key, n), judge)
     assert (done.text, done.result.verdict) == (unmarked, "not_detected")
-    assert done.parts[0].attempts == [reason] * 8
+    assert done.parts[0].attempts == [reason] * 3
     assert done.to_dict()["similarity"] is None
 
 
 def test_a_paraphrase_that_adds_no_mark_is_not_taken(key, unmarked):
-    assert rewritten(key, unmarked, lambda *_: unmarked).parts[0].attempts == ["no stronger"] * 8
+    assert rewritten(key, unmarked, lambda *_: unmarked).parts[0].attempts == ["no stronger"] * 3
 
 
 def test_marked_text_is_left_as_it_is(key):
@@ -101,25 +96,6 @@ def test_every_scheme_can_weigh_an_attempt(case):
     assert set(done.parts[0].attempts) <= {"kept", "no stronger"}
 
 
-def test_a_base_model_is_refused(key):
-    with pytest.raises(PivotmarkError, match="instruction-tuned"):
-        Rewriter(key, writer(words, chat_template=None), meaning(), Effort())
-
-
-def test_the_embedding_tells_a_paraphrase_from_an_addition():
-    pytest.importorskip("transformers")
-    from pivotmark.cli.rewrite import EMBEDDING_MODEL
-    from pivotmark.rewrite.meaning import Meaning
-
-    near = "Overnight the river kept rising, and the lower fields were flooded by morning."
-    other = "Interest rates are expected to fall."
-    pairs = [(PROSE, text) for text in (PROSE, near, other, f"{PROSE} {other}")]
-    same, paraphrase, unrelated, longer = Meaning(EMBEDDING_MODEL).compare(pairs)
-    assert same.whole == pytest.approx(1, abs=1e-5)
-    assert unrelated.whole < 0.3 < 0.8 < paraphrase.whole
-    assert longer.weakest_sentence < 0.7 < longer.whole
-
-
 @pytest.fixture
 def call(run, key_path, tmp_path):
     (tmp_path / "in.md").write_bytes(f"# Title\r\n\r\n{PROSE}\r\n".encode())
@@ -132,7 +108,7 @@ def call(run, key_path, tmp_path):
         (("-o", "in.md"), "never writes over"),
         (("-o", "nowhere/out.md"), "cannot write"),
         (("--attempts", 0), "attempts must be"),
-        (("--temperature", 0), "greedy"),
+        (("--min-similarity", 2), "from 0 to 1"),
     ],
 )
 def test_a_wrong_call_leaves_the_input(call, tmp_path, args, cause):
@@ -147,26 +123,27 @@ def test_text_goes_to_standard_output_and_a_failure_leaves_no_file(
     monkeypatch, key, key_path, tmp_path, unmarked
 ):
     pytest.importorskip("transformers")
-    monkeypatch.setattr("pivotmark.generate.writer.Writer", lambda *_: writer(words))
-    monkeypatch.setattr("pivotmark.rewrite.meaning.Meaning", lambda _: meaning())
+    monkeypatch.setattr("pivotmark.rewrite.search.Search", lambda *_: paraphraser(key, words))
+    monkeypatch.setattr("pivotmark.rewrite.meaning.Meaning", lambda *_: meaning())
     args = ["rewrite", "--key", str(key_path), "--model", SMOLLM, "-"]
     done = CliRunner().invoke(app, args, f"# Title\r\n\r\n{unmarked}\r\n")
     assert re.fullmatch(r"# Title\r\n\r\n[a-z. ]+\r\n", done.stdout_bytes.decode())
     assert Verifier(key).check(done.stdout).detected
     assert re.match(r"Watermark detected.*\nRewrote 1 of 1 part.*\n.*0\.90 on average", done.stderr)
 
-    monkeypatch.setattr("pivotmark.generate.writer.Writer", lambda *_: writer(words, None))
-    failed = CliRunner().invoke(app, [*args, "-o", str(tmp_path / "out.md")], unmarked)
+    monkeypatch.undo()
+    options = ["--entailment-model", str(tmp_path), "-o", str(tmp_path / "out.md")]
+    failed = CliRunner().invoke(app, [*args, *options], unmarked)
     assert isinstance(failed.exception, PivotmarkError)
     assert not list(tmp_path.iterdir())
 
 
 def test_with_real_models(call, tmp_path, key):
     pytest.importorskip("transformers")
-    done = call("in.md", "-o", "out.md", "--json", "--attempts", 2, "--seed", 0)
+    done = call("in.md", "-o", "out.md", "--json", "--attempts", 1)
     row, text = json.loads(done.stdout), (tmp_path / "out.md").read_bytes().decode()
     assert text.startswith("# Title\r\n\r\n")
     assert text.endswith(".\r\n")
     assert row["log10_pvalue"] == Verifier(key).check(text).log10_pvalue
-    assert len(row["parts"][0]["attempts"]) == 2
+    assert len(row["parts"][0]["attempts"]) == 1
     assert (PROSE in text) == (row["similarity"] is None)

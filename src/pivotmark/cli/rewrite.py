@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pivotmark.cli.generate import KeyOption, ModelOption, PayloadOption, SeedOption
+from pivotmark.cli.generate import KeyOption, ModelOption, PayloadOption
 from pivotmark.errors import PivotmarkError
 from pivotmark.progress import progress_bar
 from pivotmark.report.escaping import printable
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pivotmark.rewrite.outcome import Rewritten
 
 EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 
 
 def rewrite(
@@ -28,32 +29,34 @@ def rewrite(
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="A new file to write.")
     ] = None,
     payload: PayloadOption = None,
-    temperature: Annotated[float, typer.Option(metavar="T", help="Above 0.")] = 0.7,
-    attempts: Annotated[int, typer.Option(metavar="N", help="The most for each part.")] = 8,
+    attempts: Annotated[int, typer.Option(metavar="N", help="The most for each part.")] = 3,
     min_similarity: Annotated[
         float, typer.Option(metavar="S", help="The least that a paraphrase must reach, up to 1.")
     ] = 0.85,
     embedding_model: Annotated[
         str, typer.Option(metavar="NAME", help="Measures similarity; the default knows English.")
     ] = EMBEDDING_MODEL,
-    seed: SeedOption = None,
+    entailment_model: Annotated[
+        str, typer.Option(metavar="NAME", help="Notices added and lost details; or none.")
+    ] = ENTAILMENT_MODEL,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print the report, and the text unless -o, as JSON.")
     ] = False,
 ) -> None:
     """Mark existing text by paraphrasing it with a language model."""
-    from pivotmark.generate.writer import Writer
     from pivotmark.keys.key import Key
     from pivotmark.rewrite.draft import Draft
     from pivotmark.rewrite.rewriter import Effort, Rewriter
 
     key = Key.load(key_path).with_payload(payload)
-    effort, draft = Effort(temperature, attempts, min_similarity), Draft.read(file)
+    effort, draft = Effort(attempts, min_similarity), Draft.read(file)
     key.vocabulary.require_same(model, "the model")
     with _new_file(output) as save:
         from pivotmark.rewrite.meaning import Meaning
+        from pivotmark.rewrite.search import Search
 
-        rewriter = Rewriter(key, Writer(model, seed), Meaning(embedding_model), effort)
+        meaning = Meaning(embedding_model, None if entailment_model == "none" else entailment_model)
+        rewriter = Rewriter(key, Search(model, key), meaning, effort)
         with progress_bar("Rewriting", attempts * len(draft.places)) as advance:
             (done,) = rewriter.rewrite([draft], advance)
         save(done.text)

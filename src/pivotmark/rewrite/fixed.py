@@ -48,9 +48,9 @@ def what_changed(original: str, rewritten: str, tokenizer: Tokenizer) -> str | N
 
 
 def to_keep(text: str, tokenizer: Tokenizer) -> list[str]:
-    """The names, numbers and code of a text, each once and in its order."""
-    found = dict.fromkeys([*_names(text, tokenizer), *_NUMBER.findall(text), *_code(text)])
-    return sorted(found, key=text.find)
+    """The pieces of a text that `what_changed` looks for."""
+    matches = (piece for kind in (QUOTATION, _NUMBER, _DENIAL) for piece in kind.findall(text))
+    return [*_names(text, tokenizer), *_code(text), *matches]
 
 
 def _code(text: str) -> list[str]:

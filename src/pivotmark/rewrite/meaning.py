@@ -1,59 +1,68 @@
-"""How close a paraphrase is in meaning, by a sentence-embedding model."""
+"""How close a paraphrase is in meaning, by a sentence-embedding model and an entailment model."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from pivotmark.arrays import Floats
 from pivotmark.errors import PivotmarkError
 from pivotmark.models import torch, transformers
 from pivotmark.rewrite.parts import sentences
 
-_MOST_TOKENS, _BATCH = 256, 64
+_MOST_TOKENS = 256  # of one text
 
 
 class Closeness(NamedTuple):
-    """Cosine similarities."""
-
-    whole: float
+    whole: float  # cosine similarity
     weakest_sentence: float  # of either text, to its best match in the other
+    entailment: float  # the lesser chance that one follows from the other; 1 if not checked
 
 
 class Meaning:
-    def __init__(self, model: str) -> None:
+    def __init__(self, embedding_model: str, entailment_model: str | None) -> None:
+        self._embedder, self._judge = _Encoder(embedding_model, transformers.AutoModel), None
+        if entailment_model:
+            self._judge = _Encoder(
+                entailment_model, transformers.AutoModelForSequenceClassification
+            )
+            labels = {name.lower(): i for i, name in self._judge.network.config.id2label.items()}
+            if "entailment" not in labels:
+                raise PivotmarkError(f"the model {entailment_model!r} has no label 'entailment'")
+            self._entails = labels["entailment"]
+
+    def compare(self, original: str, text: str) -> Closeness:
+        """A dropped or invented sentence hardly moves the whole, so each is matched as well."""
+        # Row and column 0 are the whole texts, which match a sentence that was split or merged.
+        cosines = (self._embedded(original) @ self._embedded(text).T).clip(-1, 1)
+        weakest = min(cosines.amax(0).min(), cosines.amax(1).min())
+        return Closeness(float(cosines[0, 0]), float(weakest), self._entailment(original, text))
+
+    def _embedded(self, text: str) -> Any:
+        """Of the text and each sentence: the unit vector along the mean of its tokens' states."""
+        mask, output = self._embedder([text, *(text[a:b] for a, b in sentences(text))])
+        totals = (output.last_hidden_state * mask[..., None]).sum(1)
+        return torch.nn.functional.normalize(totals.float())
+
+    def _entailment(self, one: str, other: str) -> float:
+        """Embeddings hardly notice an added, lost or reversed detail. This goes both ways."""
+        if self._judge is None:
+            return 1.0
+        _, output = self._judge([one, other], [other, one])
+        return float(output.logits.softmax(1)[:, self._entails].min())
+
+
+class _Encoder:
+    def __init__(self, name: str, kind: Any) -> None:
         transformers.utils.logging.disable_progress_bar()
         try:
-            self._tokenizer = transformers.AutoTokenizer.from_pretrained(model)
-            network = transformers.AutoModel.from_pretrained(model)
+            self._tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+            network = kind.from_pretrained(name)
         except (OSError, ValueError) as error:
             cause = str(error).strip().partition("\n")[0]
-            raise PivotmarkError(f"cannot load the embedding model {model!r}: {cause}") from None
-        self._network = network.to("cuda" if torch.cuda.is_available() else "cpu").eval()
+            raise PivotmarkError(f"cannot load the model {name!r}: {cause}") from None
+        self.network = network.to("cuda" if torch.cuda.is_available() else "cpu").eval()
 
-    def compare(self, pairs: Sequence[tuple[str, str]]) -> list[Closeness]:
-        """A dropped or invented sentence hardly moves the whole, so each is matched as well."""
-        split = {text: [text[a:b] for a, b in sentences(text)] for pair in pairs for text in pair}
-        texts = sorted({piece for text, own in split.items() for piece in (text, *own)}, key=len)
-        vectors: dict[str, Floats] = {}
-        for start in range(0, len(texts), _BATCH):
-            batch = texts[start : start + _BATCH]
-            vectors |= zip(batch, self._embedded(batch), strict=True)
-        closeness = []
-        for pair in pairs:
-            # Row and column 0 are the whole texts, which match a sentence that was split or merged.
-            one, other = (np.array([vectors[p] for p in (text, *split[text])]) for text in pair)
-            cosines = (one @ other.T).clip(-1, 1)
-            weakest = min(cosines.max(0).min(), cosines.max(1).min())
-            closeness.append(Closeness(float(cosines[0, 0]), float(weakest)))
-        return closeness
-
-    def _embedded(self, texts: list[str]) -> Any:
-        """Unit vectors along the mean of the tokens' states."""
-        inputs = self._tokenizer(
-            texts, padding=True, truncation=True, max_length=_MOST_TOKENS, return_tensors="pt"
-        ).to(self._network.device)
-        with torch.inference_mode():
-            states = self._network(**inputs).last_hidden_state
-        totals = (states * inputs["attention_mask"][..., None]).sum(1)
-        return torch.nn.functional.normalize(totals.float()).cpu().numpy()
+    @torch.inference_mode()
+    def __call__(self, *columns: list[str]) -> tuple[Any, Any]:
+        """The attention mask and the output, for texts or for pairs of them."""
+        limit = {"truncation": True, "max_length": _MOST_TOKENS * len(columns)}
+        inputs = self._tokenizer(*columns, padding=True, return_tensors="pt", **limit)
+        inputs = inputs.to(self.network.device)
+        return inputs["attention_mask"], self.network(**inputs)

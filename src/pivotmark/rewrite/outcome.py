@@ -5,6 +5,8 @@ from typing import Any
 
 from pivotmark.verify.result import Result
 
+LENGTHS = (0.7, 1.4)  # of a paraphrase, against its original
+
 
 @dataclass(slots=True)
 class Part:
@@ -14,8 +16,14 @@ class Part:
     original: str
     text: str | None = None  # None leaves the original
     similarity: float | None = None
-    strength: float = 0.0  # nats of evidence; it could guide a forger, so it is never reported
+    strength: float = 0.0  # it could guide a forger, so it is never reported
+    enough: float = 0.0  # the strength to aim for
+    caution: float = 1.0  # how closely the next attempt keeps to the original's words
     attempts: list[str] = field(default_factory=list)  # "kept", or why one was turned down
+
+    @property
+    def best(self) -> str:
+        return self.text or self.original
 
 
 @dataclass(frozen=True, slots=True)
