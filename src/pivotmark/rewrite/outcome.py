@@ -21,10 +21,6 @@ class Part:
     caution: float = 1.0  # how closely the next attempt keeps to the original's words
     attempts: list[str] = field(default_factory=list)  # "kept", or why one was turned down
 
-    @property
-    def best(self) -> str:
-        return self.text or self.original
-
 
 @dataclass(frozen=True, slots=True)
 class Rewritten:

@@ -82,9 +82,9 @@ class Search:
         self._stop_ids = [*self._model.stop_ids, int(self._ids(["\n"])[-1])]
 
     def __call__(self, parts: Sequence[Part]) -> list[list[str]]:
-        """Several paraphrases of each part, the best first. They build on its best so far."""
+        """Several paraphrases of each part, the best first."""
         edits = list(map(self._edits, parts))
-        prompts = [_PROMPTS[len(p.attempts) % len(_PROMPTS)] + p.best for p in parts]
+        prompts = [_PROMPTS[len(p.attempts) % len(_PROMPTS)] + p.original for p in parts]
         inputs = self._model.inputs(prompts)
         start = inputs["input_ids"].shape[1]
         enough = np.repeat([[part.enough] for part in parts], _BEAMS, 0)
@@ -108,7 +108,7 @@ class Search:
         return [texts[first : first + _BEAMS] for first in range(0, len(texts), _BEAMS)]
 
     def _edits(self, part: Part) -> Edits:
-        ids, fixed = self._ids([part.best]), to_keep(part.original, self._tokenizer)
+        ids, fixed = self._ids([part.original]), to_keep(part.original, self._tokenizer)
         is_fixed = np.isin(ids, self._ids([lead + piece for piece in fixed for lead in ("", " ")]))
         losses = np.where(is_fixed, _LOST_FIXED, _LOST * part.caution)
         return Edits(ids, losses, _ADDED * part.caution)
