@@ -5,17 +5,15 @@ alphabet of any size.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
-from pivotmark.arrays import Floats, Ints, TokenIds
+from pivotmark.arrays import Floats
 from pivotmark.jit import kernel
 from pivotmark.randomness.steps import PerStep
 from pivotmark.schemes.scheme import Step
 
 _LIGHT = 1e-3  # the most that the tokens left out at first can weigh, beside the likeliest one
-_HEAVY = 1e-5  # tokens of this weight are tried alone first
 
 
 def token_at(step: Step, places_of: PerStep, quantile: float) -> int:
@@ -26,28 +24,14 @@ def token_at(step: Step, places_of: PerStep, quantile: float) -> int:
     logits, top = step.logits, float(step.logits[step.likeliest])
     (likely,) = (logits > top + math.log(_LIGHT / len(logits))).nonzero()
     if 4 * len(likely) < len(logits):
-        weights = np.exp(logits[likely] - top)
-        for least in (_HEAVY, 0.0):
-            tokens, kept, left_out = _at_least(likely, weights, least)
-            places = places_of(step.context, tokens[None])[0]
-            index, margin = quantile_in_order(places, kept, quantile)
-            if margin > _LIGHT + left_out:
-                return int(tokens[index])
+        places = places_of(step.context, likely.astype(np.uint32)[None])[0]
+        weights = np.exp(logits[likely] - top).astype(np.float64)
+        index, margin = quantile_in_order(places, weights, quantile)
+        if margin > _LIGHT:
+            return int(likely[index])
     tokens, probabilities = step.support()
     places = places_of(step.context, tokens[None])[0]
     return int(tokens[quantile_in_order(places, probabilities, quantile)[0]])
-
-
-@kernel
-def _at_least(tokens: Ints, weights: Any, least: float) -> tuple[TokenIds, Floats, float]:
-    """The tokens of that weight or more, their weights, and the others' total."""
-    chosen, kept = np.empty(len(tokens), np.uint32), np.empty(len(tokens))
-    count, left_out = np.uint64(0), 0.0
-    for index in range(len(tokens)):
-        chosen[count], kept[count] = tokens[index], weights[index]
-        count += np.uint64(weights[index] >= least)
-        left_out += weights[index] * (weights[index] < least)
-    return chosen[:count], kept[:count], left_out
 
 
 @kernel
