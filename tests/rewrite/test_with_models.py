@@ -27,7 +27,7 @@ def meaning():
 def test_the_search_marks_under_its_key_alone_and_keeps_what_is_fixed(key):
     found = Search(SMOLLM, key)([Part(1, text, enough=25) for text in PARTS])
     text = " ".join(texts[0] for texts in found)
-    assert Verifier(key).check(text).detected
+    assert Verifier(key, alpha=0.01).check(text).detected
     assert not Verifier(numbered_key(1), alpha=0.01).check(text).detected
     assert what_changed(PARTS[1], found[1][0], Tokenizer.of(key.vocabulary)) is None
 
