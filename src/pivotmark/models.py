@@ -12,6 +12,18 @@ import torch  # noqa: E402
 import transformers  # noqa: E402
 
 
+def pretrained(name: str, kind: Any, role: str = "model", **options: Any) -> tuple[Any, Any]:
+    """The tokenizer, and the network as the class `kind` loads it, on a GPU when there is one."""
+    transformers.utils.logging.disable_progress_bar()
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        network = kind.from_pretrained(name, **options)
+    except (OSError, ValueError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise PivotmarkError(f"cannot load the {role} {name!r}: {cause}") from None
+    return tokenizer, network.to("cuda" if torch.cuda.is_available() else "cpu").eval()
+
+
 @dataclass(frozen=True, slots=True)
 class LanguageModel:
     """A causal model with its tokenizer, on a GPU when there is one."""
@@ -22,18 +34,11 @@ class LanguageModel:
 
     @classmethod
     def load(cls, name: str) -> "LanguageModel":
-        transformers.utils.logging.disable_progress_bar()
-        on_gpu = torch.cuda.is_available()
-        try:
-            tokenizer = transformers.AutoTokenizer.from_pretrained(name, padding_side="left")
-            network = transformers.AutoModelForCausalLM.from_pretrained(
-                name, dtype="auto" if on_gpu else torch.float32
-            )
-        except (OSError, ValueError) as error:
-            cause = str(error).strip().partition("\n")[0]
-            raise PivotmarkError(f"cannot load the model {name!r}: {cause}") from None
+        dtype = "auto" if torch.cuda.is_available() else torch.float32
+        tokenizer, network = pretrained(name, transformers.AutoModelForCausalLM, dtype=dtype)
+        tokenizer.padding_side = "left"
         tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
-        return cls(name, network.to("cuda" if on_gpu else "cpu").eval(), tokenizer)
+        return cls(name, network, tokenizer)
 
     @property
     def max_positions(self) -> int:

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from pivotmark.errors import PivotmarkError
-from pivotmark.models import torch, transformers
+from pivotmark.models import pretrained, torch, transformers
 from pivotmark.rewrite.parts import sentences
 
 _MOST_TOKENS = 256  # of one text
@@ -50,14 +50,7 @@ class Meaning:
 
 class _Encoder:
     def __init__(self, name: str, kind: Any) -> None:
-        transformers.utils.logging.disable_progress_bar()
-        try:
-            self._tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-            network = kind.from_pretrained(name)
-        except (OSError, ValueError) as error:
-            cause = str(error).strip().partition("\n")[0]
-            raise PivotmarkError(f"cannot load the model {name!r}: {cause}") from None
-        self.network = network.to("cuda" if torch.cuda.is_available() else "cpu").eval()
+        self._tokenizer, self.network = pretrained(name, kind)
 
     @torch.inference_mode()
     def __call__(self, *columns: list[str]) -> tuple[Any, Any]:

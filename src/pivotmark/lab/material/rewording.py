@@ -59,16 +59,9 @@ class Rewording:
 
 @lru_cache(maxsize=1)
 def _translator(model: str, identity: str) -> tuple[Any, Any]:
-    from pivotmark.models import torch, transformers
+    from pivotmark.models import pretrained, transformers
 
-    transformers.utils.logging.disable_progress_bar()
-    try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(model)
-        network = transformers.AutoModelForSeq2SeqLM.from_pretrained(model)
-    except (OSError, ValueError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise PivotmarkError(f"cannot load the translator {model!r}: {cause}") from None
-    return tokenizer, network.to("cuda" if torch.cuda.is_available() else "cpu").eval()
+    return pretrained(model, transformers.AutoModelForSeq2SeqLM, "translator")
 
 
 def _translated(orders: list[str], tokenizer: Any, network: Any) -> list[str]:
