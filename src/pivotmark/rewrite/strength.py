@@ -1,11 +1,14 @@
 """How strongly a few sentences show a key's mark, and how much is enough."""
 
+from functools import cache
+
 import numpy as np
 
 from pivotmark.arrays import Floats
 from pivotmark.batch import TokenBatch
 from pivotmark.schemes.scheme import Scheme
 from pivotmark.stats.auto import default_ratios
+from pivotmark.stats.marked import MarkedLaw
 from pivotmark.stats.ratios import WIDTHS, bins_of
 
 ENOUGH_PER_TOKEN = 0.45  # 250 such tokens stand seven standard deviations above unmarked text
@@ -13,9 +16,14 @@ ENOUGH_PER_TOKEN = 0.45  # 250 such tokens stand seven standard deviations above
 
 def strengths(scheme: Scheme, batch: TokenBatch) -> Floats:
     """Each row's total of the default test's score, whose null mean is 0 and variance 1 a token."""
-    scores = np.log(default_ratios(scheme.marked))
-    scores -= scores @ WIDTHS
-    scores /= np.sqrt(scores**2 @ WIDTHS)
     steps = scheme.source.steps(batch)
     rows = np.arange(len(batch)).repeat(np.diff(steps.bounds))
-    return np.bincount(rows, scores[bins_of(scheme.score(steps)[0])], len(batch)).astype(float)
+    scores = _standard_scores(scheme.marked)[bins_of(scheme.score(steps)[0])]
+    return np.bincount(rows, scores, len(batch)).astype(float)
+
+
+@cache
+def _standard_scores(marked: MarkedLaw) -> Floats:
+    scores = np.log(default_ratios(marked))
+    scores -= scores @ WIDTHS
+    return scores / np.sqrt(scores**2 @ WIDTHS)
