@@ -15,7 +15,7 @@ from pivotmark.rewrite.strength import ENOUGH_PER_TOKEN, strengths
 from pivotmark.verify.verifier import Verifier
 
 if TYPE_CHECKING:
-    from pivotmark.rewrite.meaning import Closeness, Meaning
+    from pivotmark.rewrite.meaning import Meaning
 
 Paraphraser = Callable[[Sequence[Part]], list[list[str]]]  # several of each part, the best first
 
@@ -64,41 +64,40 @@ class Rewriter:
             for start in range(0, len(pending), _AT_ONCE):
                 batch = pending[start : start + _AT_ONCE]
                 for part, texts in zip(batch, self._paraphraser(batch), strict=True):
-                    self._attempt(part, [_bare(part.original, text) for text in texts])
+                    outcome = self._attempt(part, [_bare(part.original, text) for text in texts])
+                    part.attempts.append(outcome)
+                    faithful = outcome in ("kept", "no stronger")
+                    part.caution *= _BOLDER if faithful else _MORE_CAUTIOUS
                 advance(len(batch))
         texts = [draft.with_parts(own) for draft, own in zip(drafts, by_draft, strict=True)]
         return list(map(Rewritten, texts, self._verifier.check_many(texts), by_draft))
 
-    def _attempt(self, part: Part, texts: list[str]) -> None:
-        """Take the strongest that passes. If none does, the first one's fault is recorded."""
+    def _attempt(self, part: Part, texts: list[str]) -> str:
+        """Keep the strongest that passes. If none does, give the first one's fault."""
         found = strengths(self._key.scheme, self._tokenizer.encode(texts)).clip(max=part.enough)
-        faults = {}
+        outcomes = {}
         for index in (-found).argsort(kind="stable").tolist():
-            text = texts[index]
-            fault = self._fault_of_form(part.original, text)
-            if not fault and found[index] <= part.strength:
-                fault = "no stronger"
-            if not fault:
-                close = self._meaning.compare(part.original, text)
-                fault = self._fault_of_meaning(close)
-            if not fault:
-                part.text, part.strength, part.similarity = text, found[index], close.whole
-                faults[0] = "kept"
-                break
-            faults[index] = fault
-        part.attempts.append(faults[0])
-        part.caution *= _BOLDER if faults[0] in ("kept", "no stronger") else _MORE_CAUTIOUS
+            outcomes[index] = self._offer(part, texts[index], found[index])
+            if outcomes[index] == "kept":
+                return "kept"
+        return outcomes[0]
 
-    def _fault_of_form(self, original: str, text: str) -> str | None:
-        if not _same_shape(original, text):
+    def _offer(self, part: Part, text: str, strength: float) -> str:
+        """Keep the text, or name the first check that it fails. The cheap checks come first."""
+        if not _same_shape(part.original, text):
             return "shape"
-        return what_changed(original, text, self._tokenizer)
-
-    def _fault_of_meaning(self, close: "Closeness") -> str | None:
+        if changed := what_changed(part.original, text, self._tokenizer):
+            return changed
+        if strength <= part.strength:
+            return "no stronger"
+        close = self._meaning.compare(part.original, text)
         similarity = min(close.whole, close.weakest_sentence + _SENTENCE_SLACK)
         if similarity < self._effort.least_similarity:
             return "meaning"
-        return "entailment" if close.entailment < _LEAST_ENTAILMENT else None
+        if close.entailment < _LEAST_ENTAILMENT:
+            return "entailment"
+        part.text, part.strength, part.similarity = text, strength, close.whole
+        return "kept"
 
 
 def _bare(original: str, text: str) -> str:
