@@ -49,11 +49,9 @@ def _seeds(key_low: int, key_high: int, contexts: TokenIds) -> Ints:
             own, column = state[word], start + word
             for row in range(count):
                 own[row] ^= contexts[row, column] if column < width else LOW_32 - word
-        low, high = (key_low ^ start) & LOW_32, key_high & LOW_32
         for row in range(count):
-            a[row], b[row], c[row], d[row] = philox(
-                np.int64(a[row]), np.int64(b[row]), np.int64(c[row]), np.int64(d[row]), low, high
-            )
+            words = np.int64(a[row]), np.int64(b[row]), np.int64(c[row]), np.int64(d[row])
+            a[row], b[row], c[row], d[row] = philox(*words, key_low ^ start, key_high)
     for row in range(count):
         d[row] ^= key_low
     state[4] = key_high ^ 0x574D544B
