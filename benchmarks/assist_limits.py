@@ -16,8 +16,8 @@ from spliced import human_texts
 from pivotmark import Key, Verifier
 from pivotmark.assist.assistant import assisted_score
 from pivotmark.assist.weights import Weights
-from pivotmark.batch import TokenBatch
-from pivotmark.stats.registry import resolve
+from pivotmark.stats.testing.registry import resolve
+from pivotmark.units.batch import TokenBatch
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 WEIGHTS = Weights.load()

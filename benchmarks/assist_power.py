@@ -22,12 +22,12 @@ from pivotmark import Key
 from pivotmark.assist.assistant import assisted_score
 from pivotmark.assist.opinions import Reader
 from pivotmark.assist.weights import Weights
-from pivotmark.batch import TokenBatch
-from pivotmark.documents.tokenizer import Tokenizer
 from pivotmark.models import LanguageModel
 from pivotmark.report.plots import panels
-from pivotmark.stats.registry import resolve
-from pivotmark.vocabulary import Vocabulary
+from pivotmark.stats.testing.registry import resolve
+from pivotmark.units.batch import TokenBatch
+from pivotmark.units.tokens import Tokenizer
+from pivotmark.units.vocabulary import Vocabulary
 
 LOG_LEVEL = np.log(1e-4)
 OPENING = 40  # the guessed prompt depends on no later token, so longer cuts share one reading

@@ -8,8 +8,8 @@ import numpy as np
 import spliced
 
 from pivotmark import Verifier
-from pivotmark.documents.tokenizer import Tokenizer
-from pivotmark.stats.registry import PIVOT_TESTS, resolve
+from pivotmark.stats.testing.registry import PIVOT_TESTS, resolve
+from pivotmark.units.tokens import Tokenizer
 
 
 def edited(ids, kind, rate, filler, rng):

@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 
 from pivotmark import Key, Verifier
-from pivotmark.documents.tokenizer import Tokenizer
 from pivotmark.keys.engines import ENGINES
-from pivotmark.stats.registry import PIVOT_TESTS, resolve
+from pivotmark.stats.testing.registry import PIVOT_TESTS, resolve
+from pivotmark.units.tokens import Tokenizer
 
 TOKENIZER = "HuggingFaceTB/SmolLM2-135M-Instruct"
 LEVELS = (1e-2, 1e-3, 1e-4)

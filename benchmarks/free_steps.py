@@ -10,7 +10,7 @@ import numpy as np
 
 from pivotmark.generate.sampler import FREE_BITS
 from pivotmark.stats.evidence import Evidence
-from pivotmark.stats.registry import resolve
+from pivotmark.stats.testing.registry import resolve
 
 WIDTH, REPLAYS = 4, 50
 

@@ -8,9 +8,9 @@ import argparse
 import numpy as np
 from importance import Tilts, cubics, leaning, tail_curve, waves, weighted_sample
 
-from pivotmark.stats.fit import quadratic
-from pivotmark.stats.fit.quadratic import LEVELS, TABLES
-from pivotmark.stats.inversion import complex_log, invert
+from pivotmark.stats.laws.inversion import complex_log, invert
+from pivotmark.stats.testing.fit import quadratic
+from pivotmark.stats.testing.fit.quadratic import LEVELS, TABLES
 
 LENGTHS = [*range(1, 33), 35, 38, 42, 46, 50, 56, 63, 71, 80, 90, 100, 115, 130, 150, 175, 200]
 LENGTHS += [250, 320, 400, 500, 700, 1000, 1500, 2500, 5000]

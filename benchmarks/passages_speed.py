@@ -12,9 +12,9 @@ from unittest.mock import MagicMock
 import numpy as np
 
 from pivotmark import stats
-from pivotmark.stats.auto import auto
 from pivotmark.stats.evidence import Evidence
-from pivotmark.stats.locate import locate
+from pivotmark.stats.locating.locate import locate
+from pivotmark.stats.testing.auto import auto
 
 
 def seconds(job):

@@ -6,7 +6,7 @@ import numpy as np
 import spliced
 
 from pivotmark import Verifier
-from pivotmark.documents.tokenizer import Tokenizer
+from pivotmark.units.tokens import Tokenizer
 
 JOINS = {
     "as paragraphs": ("\n\n", True),

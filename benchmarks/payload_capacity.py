@@ -13,10 +13,10 @@ import numpy as np
 from pivotmark import Key, Verifier
 from pivotmark.generate.sampler import FREE_BITS
 from pivotmark.randomness.native import SPLITMIX
-from pivotmark.randomness.words import signed
 from pivotmark.schemes.payload_code import levels_of, payload_seeds
 from pivotmark.schemes.payload_search import read
 from pivotmark.stats.evidence import LARGEST_LOG10_ERROR
+from pivotmark.wrapping import signed
 
 TOKENIZER = "HuggingFaceTB/SmolLM2-135M-Instruct"
 LENGTHS = (100, 200, 300, 450, 600)

@@ -13,8 +13,8 @@ from scheme_answers import SCHEMES, fixed_key
 from scipy.special import entr, softmax
 
 from pivotmark import Verifier
-from pivotmark.alphabet import NAMED
 from pivotmark.documents.inputs import read_inputs
+from pivotmark.units.alphabet import NAMED
 
 sys.path.append(str(Path(__file__).parents[1] / "examples"))
 from protein_design import ORDERS, design, profiles

@@ -18,7 +18,7 @@ import peers
 import pyarrow.parquet as pq
 from scan_corpus import SETTINGS, TOKENIZER, scan_command, write_corpus
 
-from pivotmark.vocabulary import model_file
+from pivotmark.units.vocabulary import model_file
 
 CORES = sorted(os.sched_getaffinity(0))
 _SAMPLE = 1250  # documents for the peers: each one of DATA/human once

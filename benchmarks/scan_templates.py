@@ -14,9 +14,9 @@ from scan_corpus import SETTINGS, TOKENIZER, texts_of
 from scipy.stats import binom
 
 from pivotmark import Key, Verifier
-from pivotmark.documents.tokenizer import Tokenizer
 from pivotmark.scan.tally import Tally
-from pivotmark.stats.prevalence import prevalence
+from pivotmark.stats.discoveries.prevalence import prevalence
+from pivotmark.units.tokens import Tokenizer
 
 FDR, DOCUMENTS, MARKED, TOKENS = 0.01, 200, 20, 200
 

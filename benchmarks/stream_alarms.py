@@ -7,8 +7,8 @@ import numpy as np
 from spliced import add_arguments, answers_by_key, human_texts
 
 from pivotmark import Key, Verifier
-from pivotmark.documents.tokenizer import Tokenizer
-from pivotmark.vocabulary import Vocabulary
+from pivotmark.units.tokens import Tokenizer
+from pivotmark.units.vocabulary import Vocabulary
 
 UNMARKED_TOKENS = 100_000
 KINDS = ("book", "chinese", "code", "legal", "log", "manual", "table", "verse")

@@ -19,11 +19,11 @@ from importance import (
 )
 from make_fit_tables import SHAPES
 
-from pivotmark.stats import scores
 from pivotmark.stats.evidence import Evidence
-from pivotmark.stats.fit.ordered import FitTest, sorted_p
-from pivotmark.stats.minimax import RisingScore
-from pivotmark.stats.registry import PIVOT_TESTS, parse, resolve
+from pivotmark.stats.laws import scores
+from pivotmark.stats.testing.fit.ordered import FitTest, sorted_p
+from pivotmark.stats.testing.minimax import RisingScore
+from pivotmark.stats.testing.registry import PIVOT_TESTS, parse, resolve
 
 SPECS = [*PIVOT_TESTS, "trgof:s=1", "trgof:s=0.5", "trgof:s=0", "trgof:s=-1", "trgof:c=0"]
 LEVELS = 10.0 ** -np.arange(1, 10)

@@ -6,7 +6,7 @@ import timeit
 import numpy as np
 
 from pivotmark import stats
-from pivotmark.stats.registry import PIVOT_TESTS
+from pivotmark.stats.testing.registry import PIVOT_TESTS
 
 # A marked pivot is the largest of this many uniforms.
 STRENGTHS = {"null": 1.0, "faint": 1.15, "marked": 3.0}

@@ -17,8 +17,8 @@ use_one_core()
 import stock  # noqa: E402
 
 from pivotmark import Key, Verifier  # noqa: E402
-from pivotmark.documents.tokenizer import Tokenizer  # noqa: E402
-from pivotmark.vocabulary import model_file  # noqa: E402
+from pivotmark.units.tokens import Tokenizer  # noqa: E402
+from pivotmark.units.vocabulary import model_file  # noqa: E402
 
 LENGTH, STOCK_ROWS = 200, 32
 ENCODE = """

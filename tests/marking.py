@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 
 from pivotmark import Key, Sampler
-from pivotmark.documents.tokenizer import Tokenizer
+from pivotmark.units.tokens import Tokenizer
 
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 WORDS = """

@@ -11,10 +11,10 @@ from pivotmark import Key, Sampler
 from pivotmark.assist.assistant import assisted_score
 from pivotmark.assist.opinions import RIVALS, Opinion
 from pivotmark.assist.weights import Weights
-from pivotmark.batch import TokenBatch
-from pivotmark.stats.registry import resolve
-from pivotmark.stats.sums import sum_test
-from pivotmark.stats.unlike_scores import UnlikeScores, either, grid_chances, grid_points
+from pivotmark.stats.laws.unlike_scores import UnlikeScores, either, grid_chances, grid_points
+from pivotmark.stats.testing.registry import resolve
+from pivotmark.stats.testing.sums import sum_test
+from pivotmark.units.batch import TokenBatch
 
 WEIGHTS = Weights.load()
 ENGINES = {

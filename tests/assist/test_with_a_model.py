@@ -9,11 +9,11 @@ from pivotmark import Document, Key, PivotmarkError, Verifier
 from pivotmark.assist import opinions
 from pivotmark.assist.lead_in import LeadIn
 from pivotmark.assist.weights import Weights
-from pivotmark.batch import TokenBatch
 from pivotmark.generate.writer import Sampling, Writer
 from pivotmark.lab import refit
 from pivotmark.lab.refit_examples import Examples, as_written, misread, redrawn
 from pivotmark.lab.truth import answer_with_truth
+from pivotmark.units.batch import TokenBatch
 
 PROMPTS = ["Tell a long story about a fox.", "Write an essay about rivers."]
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pivotmark.documents.repair import examine
+from pivotmark.units.repair import examine
 
 PARAGRAPHS = [
     "The office's first find was a café where \"naïve\" staff didn't file anything at all, and "

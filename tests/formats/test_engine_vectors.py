@@ -9,11 +9,11 @@ import pytest
 import torch
 
 from pivotmark import Key, Sampler
-from pivotmark.batch import TokenBatch
 from pivotmark.generate.device_rows import DeviceRows
 from pivotmark.randomness.steps import PADDING
 from pivotmark.schemes.scheme import Step
-from pivotmark.stats.registry import resolve
+from pivotmark.stats.testing.registry import resolve
+from pivotmark.units.batch import TokenBatch
 
 FILES = [
     json.loads(p.read_text()) for p in sorted(Path(__file__).parents[1].glob("data/vectors/*"))

@@ -10,7 +10,7 @@ from marking import SMOLLM
 
 from pivotmark import Key, Verifier
 from pivotmark.randomness.native import siphash
-from pivotmark.randomness.words import splitmix
+from pivotmark.wrapping import splitmix
 
 DATA = Path(__file__).parents[1] / "data"
 MASK = 2**64 - 1

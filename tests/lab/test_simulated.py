@@ -8,12 +8,12 @@ from scipy.stats import ks_2samp
 from typer.testing import CliRunner
 
 from pivotmark import Sampler
-from pivotmark.batch import TokenBatch
 from pivotmark.cli.lab import lab_app
 from pivotmark.lab.experiments import run
 from pivotmark.lab.frame.contenders import Contender, evidence_of
 from pivotmark.lab.frame.figures import where
 from pivotmark.lab.material import simulated
+from pivotmark.units.batch import TokenBatch
 
 REFERENCE = json.loads((Path(__file__).parents[1] / "data/reference_values.json").read_text())
 

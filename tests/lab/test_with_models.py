@@ -10,13 +10,13 @@ import transformers
 from marking import SMOLLM, WORDS, marked_ids
 
 from pivotmark import PivotmarkError
-from pivotmark.batch import TokenBatch
 from pivotmark.generate.writer import Writer
 from pivotmark.lab.experiments import run
 from pivotmark.lab.frame.bench import Bench
 from pivotmark.lab.frame.figures import where
 from pivotmark.lab.material.editing import edited, windows_kept
 from pivotmark.lab.material.texts import Author
+from pivotmark.units.batch import TokenBatch
 
 
 def value(rows, **labels):

@@ -5,8 +5,8 @@ import pytest
 from marking import SMOLLM, marked_ids, marked_words, numbered_key
 
 from pivotmark import Key, PivotmarkError, Verifier
-from pivotmark.documents.tokenizer import Tokenizer
 from pivotmark.keys.key import load_keys
+from pivotmark.units.tokens import Tokenizer
 from pivotmark.verify import judge, shortlist, verifier
 
 

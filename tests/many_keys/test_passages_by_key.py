@@ -5,7 +5,7 @@ import pytest
 from marking import marked_ids, marked_words, numbered_key
 
 from pivotmark import Document, Key, Sampler, Verifier
-from pivotmark.stats.ownership import owners
+from pivotmark.stats.locating.ownership import owners
 
 A, B = numbered_key("a"), numbered_key("b")
 

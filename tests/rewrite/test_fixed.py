@@ -1,7 +1,7 @@
 import pytest
 
-from pivotmark.documents.tokenizer import Tokenizer
 from pivotmark.rewrite.fixed import what_changed
+from pivotmark.units.tokens import Tokenizer
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,11 @@ from marking import SMOLLM, numbered_key
 
 from pivotmark import Key, PivotmarkError, Verifier
 from pivotmark.cli.rewrite import EMBEDDING_MODEL, ENTAILMENT_MODEL
-from pivotmark.documents.tokenizer import Tokenizer
 from pivotmark.rewrite.fixed import what_changed
 from pivotmark.rewrite.meaning import Meaning
 from pivotmark.rewrite.outcome import Part
 from pivotmark.rewrite.search import Search
+from pivotmark.units.tokens import Tokenizer
 
 FLOOD = "The river rose through the night and by morning it had covered the lower fields."
 PARTS = [

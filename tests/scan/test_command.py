@@ -19,7 +19,7 @@ from pivotmark.scan.run import run_scan
 THREADS = """
 import resource, sys
 from pivotmark import Key
-from pivotmark.documents.tokenizer import Tokenizer
+from pivotmark.units.tokens import Tokenizer
 from pivotmark.scan.checker import Checker
 from pivotmark.scan.parts import Job
 

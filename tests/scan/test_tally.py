@@ -5,7 +5,7 @@ from scipy.stats import false_discovery_control, norm
 from pivotmark.scan import tally as tallies
 from pivotmark.scan.tally import Tally
 from pivotmark.stats.discoveries import log10_qvalues
-from pivotmark.stats.prevalence import prevalence
+from pivotmark.stats.discoveries.prevalence import prevalence
 
 
 def mixed(count):

@@ -12,10 +12,10 @@ from marking import SMOLLM
 from scipy import stats
 
 from pivotmark import Document, Key, PivotmarkError, Sampler, Verifier
-from pivotmark.batch import TokenBatch
 from pivotmark.report.page import render_report
 from pivotmark.stats.ratios import EDGES
-from pivotmark.stats.registry import PIVOT_TESTS, resolve
+from pivotmark.stats.testing.registry import PIVOT_TESTS, resolve
+from pivotmark.units.batch import TokenBatch
 
 DATA = Path(__file__).parents[1] / "data"
 REFERENCE = json.loads((DATA / "reference_values.json").read_text())["samplers"]

@@ -9,8 +9,8 @@ from every_scheme import STEPWISE, key_of
 from marking import SMOLLM
 
 from pivotmark import Key, PivotmarkError, Verifier
-from pivotmark.alphabet import NAMED
 from pivotmark.documents.inputs import read_bytes
+from pivotmark.units.alphabet import NAMED
 
 EXAMPLE = runpy.run_path(str(Path(__file__).parents[2] / "examples/protein_design.py"))
 KEY = key_of("gumbel", "alphabet:protein")

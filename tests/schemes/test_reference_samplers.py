@@ -9,7 +9,6 @@ from every_scheme import always, sample
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pivotmark.batch import TokenBatch
 from pivotmark.jit import portable
 from pivotmark.randomness.native import SPLITMIX, Native, NativeLayers
 from pivotmark.randomness.source import Mixer
@@ -17,6 +16,7 @@ from pivotmark.schemes import scheme_named
 from pivotmark.schemes.order import quantile_in_order, token_at
 from pivotmark.schemes.scheme import Step
 from pivotmark.schemes.synthid import SynthId
+from pivotmark.units.batch import TokenBatch
 
 VALUES = json.loads((Path(__file__).parents[1] / "data/reference_values.json").read_text())
 REFERENCE = VALUES["samplers"]

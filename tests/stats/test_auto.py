@@ -5,12 +5,12 @@ import pytest
 
 from pivotmark import stats
 from pivotmark.stats import marked
-from pivotmark.stats.auto import auto
 from pivotmark.stats.evidence import Evidence, Score
 from pivotmark.stats.laws import TwoGammas
 from pivotmark.stats.ratios import CHAT, EDGES, WIDTHS, bin_of, bins_of, ratio_table
-from pivotmark.stats.scan import ASSISTED_WEIGHT
-from pivotmark.stats.sums import ars
+from pivotmark.stats.testing.auto import auto
+from pivotmark.stats.testing.stretch import ASSISTED_WEIGHT
+from pivotmark.stats.testing.sums import ars
 
 LAWS = [
     marked.GUMBEL,

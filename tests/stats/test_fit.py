@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from pivotmark.stats.fit import cells, distance, divergence, quadratic
+from pivotmark.stats.testing.fit import cells, distance, divergence, quadratic
 
 TABLED = ["ad", "cvm", "watson", "neyman"]
 

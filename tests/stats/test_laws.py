@@ -7,8 +7,8 @@ import pytest
 from scipy import special, stats
 
 from pivotmark.stats.laws import Binomial, EitherKey, Gamma, IrwinHall, TwoGammas, log_gamma_tails
-from pivotmark.stats.saddlepoint import TabulatedLaw, lugannani_rice
-from pivotmark.stats.tails import log_binomial_tail, log_gamma_lower_tail, log_gamma_tail
+from pivotmark.stats.laws.saddlepoint import TabulatedLaw, lugannani_rice
+from pivotmark.stats.laws.tails import log_binomial_tail, log_gamma_lower_tail, log_gamma_tail
 
 
 def log_tails(law, n, totals):

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from pivotmark.stats import marked
-from pivotmark.stats.auto import auto
 from pivotmark.stats.evidence import Evidence, Score
-from pivotmark.stats.hmm import STRENGTHS, Track, forward, posterior, strength_likelihoods
-from pivotmark.stats.locate import along, locate
-from pivotmark.stats.proportion import Histogram
+from pivotmark.stats.locating.hmm import STRENGTHS, Track, forward, posterior, strength_likelihoods
+from pivotmark.stats.locating.locate import along, locate
+from pivotmark.stats.locating.proportion import Histogram
+from pivotmark.stats.testing.auto import auto
 
 REFERENCE = json.loads((Path(__file__).parents[1] / "data/reference_values.json").read_text())
 

@@ -11,7 +11,7 @@ from pivotmark import stats
 from pivotmark.errors import PivotmarkError
 from pivotmark.stats.evidence import Evidence, Score
 from pivotmark.stats.laws import Binomial, Gamma, TwoGammas
-from pivotmark.stats.registry import PIVOT_TESTS, resolve
+from pivotmark.stats.testing.registry import PIVOT_TESTS, resolve
 
 VARIANTS = ["trgof:s=-1", "trgof:s=0", "trgof:s=0.6,c=0", "trgof:s=1,c=0", "chi2:cells=3"]
 every_test = pytest.mark.parametrize("spec", [*PIVOT_TESTS, *VARIANTS])
@@ -128,7 +128,7 @@ def test_imports_stay_light():
 import sys
 import pivotmark.stats.evidence
 assert "numba" not in sys.modules
-from pivotmark.stats.registry import PIVOT_TESTS
+from pivotmark.stats.testing.registry import PIVOT_TESTS
 for name in PIVOT_TESTS:
     pivotmark.stats.test([0.3, 0.9] * 9, name)
 assert not {"scipy.stats", "scipy.special", "scipy.optimize"} & sys.modules.keys()

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 from pivotmark import stats
-from pivotmark.stats.fit.cells import chi2
-from pivotmark.stats.fit.distance import ks, ks_plus, kuiper
-from pivotmark.stats.fit.divergence import trgof
 from pivotmark.stats.laws import Binomial, IrwinHall
-from pivotmark.stats.scores import gumbel_log_density
+from pivotmark.stats.laws.scores import gumbel_log_density
+from pivotmark.stats.testing.fit.cells import chi2
+from pivotmark.stats.testing.fit.distance import ks, ks_plus, kuiper
+from pivotmark.stats.testing.fit.divergence import trgof
 
 REFERENCE = json.loads((Path(__file__).parents[1] / "data/reference_values.json").read_text())
 TAILS, EFFICIENCY = REFERENCE["tails"], REFERENCE["efficiency"]

@@ -7,7 +7,7 @@ import pytest
 from pivotmark.stats import marked
 from pivotmark.stats.evidence import Evidence, Score
 from pivotmark.stats.ratios import WIDTHS, bins_of
-from pivotmark.stats.scan import _STEPS_PER_NAT, _STRENGTHS, _tables, assisted_scan, scan
+from pivotmark.stats.testing.stretch import _STEPS_PER_NAT, _STRENGTHS, _tables, assisted_scan, scan
 
 LAWS = [marked.GUMBEL, marked.green_list(0.25, 2.0), marked.tournament(30)]
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from pivotmark.randomness.repeats import RepeatFilter
-from pivotmark.stats import eprocess
-from pivotmark.stats.eprocess import EProcess
 from pivotmark.stats.marked import GUMBEL, green_list
 from pivotmark.stats.ratios import bins_of
+from pivotmark.stats.testing import eprocess
+from pivotmark.stats.testing.eprocess import EProcess
 
 
 def marked_pivots(rng, count):

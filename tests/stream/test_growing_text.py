@@ -9,9 +9,9 @@ from tokenizers import Tokenizer as Reference
 from tokenizers import models, normalizers
 
 from pivotmark import PivotmarkError
-from pivotmark.documents.growing import GrowingText
-from pivotmark.documents.tokenizer import Tokenizer
-from pivotmark.vocabulary import Vocabulary
+from pivotmark.units.growing import GrowingText
+from pivotmark.units.tokens import Tokenizer
+from pivotmark.units.vocabulary import Vocabulary
 
 PROSE = (
     "It isn't 1,234.50 (or 20%).\n\n## Café\n- **bold**  item 🙂\n\n    def f(x):\n\t\treturn x \n"

@@ -7,7 +7,7 @@ from marking import SMOLLM, marked_words, numbered_key
 
 from pivotmark import Key, PivotmarkError, Verifier
 from pivotmark.schemes import BUILT_IN
-from pivotmark.stats.eprocess import EProcess
+from pivotmark.stats.testing.eprocess import EProcess
 
 SECRET, LAYERS = 0x1234_5678_9ABC_DEF, list(range(101, 109))
 ENGINE_KEYS = [

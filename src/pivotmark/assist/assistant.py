@@ -12,17 +12,17 @@ from pivotmark.assist import race_cells
 from pivotmark.assist.features import features
 from pivotmark.assist.opinions import Opinion, Reader
 from pivotmark.assist.weights import SURPRISALS, Weights
-from pivotmark.batch import TokenBatch
 from pivotmark.models import LanguageModel
 from pivotmark.randomness.source import UniformSource
-from pivotmark.randomness.words import GOLDEN
 from pivotmark.schemes.gumbel import Gumbel, TwoKeyGumbel
 from pivotmark.schemes.scheme import Scheme
 from pivotmark.stats import ratios
-from pivotmark.stats.auto import default_ratios
 from pivotmark.stats.evidence import Evidence, Score
+from pivotmark.stats.laws.unlike_scores import UnlikeScores, either, grid_chances, grid_points
 from pivotmark.stats.marked import key_weights
-from pivotmark.stats.unlike_scores import UnlikeScores, either, grid_chances, grid_points
+from pivotmark.stats.testing.auto import default_ratios
+from pivotmark.units.batch import TokenBatch
+from pivotmark.wrapping import GOLDEN
 
 UNMARKED = 0.06  # the assumed share of unmarked steps, so that one edit cannot sink a text
 _FEWEST_GUESSED = 0.12  # a sound model's top choice is right for a third of human prose

@@ -8,9 +8,9 @@ import numpy as np
 
 from pivotmark.arrays import TokenIds
 from pivotmark.assist.lead_in import LeadIn
-from pivotmark.batch import TokenBatch
 from pivotmark.models import LanguageModel, torch
 from pivotmark.progress import progress_bar
+from pivotmark.units.batch import TokenBatch
 
 RIVALS = 16
 _WINDOW = 896  # tokens judged per row

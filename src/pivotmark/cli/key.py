@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pivotmark.alphabet import NAMED, PREFIX
 from pivotmark.errors import PivotmarkError
 from pivotmark.keys.engines import ENGINES
 from pivotmark.report.escaping import printable
 from pivotmark.schemes import BUILT_IN
+from pivotmark.units.alphabet import NAMED, PREFIX
 
 if TYPE_CHECKING:
     from pivotmark.keys.key import Key

@@ -1,1 +1,1 @@
-"""Files to text, and text to tokens with offsets into the original."""
+"""Bytes to documents, with what could not be read."""

@@ -1,12 +1,23 @@
 """One thing to verify."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Unread:
+    """A part of a file that gave no text, such as "page 3 (a scan)"."""
+
+    what: str
+    could_hold_the_text: bool  # then a document without a mark is an error, not "not_detected"
 
 
 @dataclass(slots=True)
 class Document:
-    """Text or token ids (ids win where both stand), or the reason why neither could be read."""
+    """Text or token ids, or the reason why neither could be read.
+
+    Where both stand, the verdict is about the text: the ids serve only if they spell it.
+    """
 
     text: str | None = None
     ids: Sequence[int] | None = None
@@ -15,3 +26,5 @@ class Document:
     error: str | None = None
     sha256: str | None = None  # of the file that it came from
     page_starts: Sequence[int] = ()  # where each page of a PDF starts in `text`
+    unread: Sequence[Unread] = ()
+    findings: Mapping[str, int] | None = None  # what the reader met, as {"hidden_text": characters}

@@ -12,7 +12,7 @@ from pivotmark.keys import keyfile
 from pivotmark.keys.engines import engine_recipe
 from pivotmark.keys.recipe import Recipe, Values
 from pivotmark.settings import checked
-from pivotmark.vocabulary import Vocabulary
+from pivotmark.units.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from pivotmark.schemes.scheme import Scheme

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pivotmark.errors import PivotmarkError
-from pivotmark.vocabulary import Vocabulary
+from pivotmark.units.vocabulary import Vocabulary
 
 _FILE_VERSION = 1
 _FORMAT_VERSION = 1

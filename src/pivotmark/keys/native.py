@@ -8,7 +8,7 @@ from pivotmark.randomness.native import Native
 from pivotmark.schemes import scheme_named
 from pivotmark.schemes.scheme import Scheme
 from pivotmark.settings import integer, text
-from pivotmark.vocabulary import Vocabulary
+from pivotmark.units.vocabulary import Vocabulary
 
 # An alphabet's default context is the shortest that has this many values (docs/proteins.md).
 _FEWEST_CONTEXTS = 2**16

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from pivotmark.settings import Setting
-from pivotmark.vocabulary import Vocabulary
+from pivotmark.units.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from pivotmark.schemes.scheme import Scheme

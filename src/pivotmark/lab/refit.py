@@ -16,11 +16,11 @@ from pivotmark.assist import race_cells
 from pivotmark.assist.assistant import UNMARKED
 from pivotmark.assist.opinions import Opinion, Reader
 from pivotmark.assist.weights import SURPRISALS, Weights, layer
-from pivotmark.batch import TokenBatch
 from pivotmark.lab.fitting_corpus import TEMPERATURES, batches
 from pivotmark.lab.refit_examples import Examples, as_written, misread, redrawn
 from pivotmark.lab.truth import TrueAnswer
 from pivotmark.models import LanguageModel, torch
+from pivotmark.units.batch import TokenBatch
 
 ASSISTANT = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _HIDDEN, _LAWS, _KEYS, _STEPS, _BATCH = 48, 24, 6, 6000, 512

@@ -7,13 +7,13 @@ import numpy as np
 from pivotmark.arrays import Bools, Floats, Ints, TokenIds
 from pivotmark.jit import kernel, portable
 from pivotmark.randomness.source import GreenSource, LayerSource, LayerValues, Mixer, UniformSource
-from pivotmark.randomness.words import Word, add, high_32, shift_right, splitmix
+from pivotmark.wrapping import Int64, add, high_32, shift_right, splitmix
 
 _FIRST_SHARED = 2**32  # counters below this are token ids
 
 
 @portable
-def splitmix_bits(seeds: Word, row: Word, token: Word) -> Word:
+def splitmix_bits(seeds: Int64, row: Int64, token: Int64) -> Int64:
     return high_32(splitmix(seeds[row, 0], token))
 
 
@@ -71,12 +71,12 @@ class NativeLayers(LayerSource):
 
 
 @portable
-def _rotate(word: Word, places: int) -> Word:
+def _rotate(word: Int64, places: int) -> Int64:
     return (word << places) | shift_right(word, 64 - places)
 
 
 @portable
-def _sip_round(v0: Word, v1: Word, v2: Word, v3: Word) -> tuple[Word, Word, Word, Word]:
+def _sip_round(v0: Int64, v1: Int64, v2: Int64, v3: Int64) -> tuple[Int64, Int64, Int64, Int64]:
     v0, v2 = add(v0, v1), add(v2, v3)
     v1, v3 = _rotate(v1, 13) ^ v0, _rotate(v3, 16) ^ v2
     v0, v2 = add(_rotate(v0, 32), v3), add(v2, v1)

@@ -4,7 +4,7 @@ import numpy as np
 
 from pivotmark.arrays import Bools, Ints
 from pivotmark.jit import kernel
-from pivotmark.randomness.words import high_32, mix
+from pivotmark.wrapping import high_32, mix
 
 _BITS_PER_IDENTITY = 5
 _IDENTITIES_PER_WORD = 4  # so full, the filter takes under 1% of new identities for old ones

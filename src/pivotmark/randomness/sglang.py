@@ -3,22 +3,22 @@
 import numpy as np
 
 from pivotmark.arrays import Ints, TokenIds
-from pivotmark.batch import TokenBatch
 from pivotmark.jit import kernel, portable
 from pivotmark.randomness.source import Mixer, UniformSource
 from pivotmark.randomness.steps import Steps
-from pivotmark.randomness.words import LOW_32, Word, high_32
+from pivotmark.units.batch import TokenBatch
+from pivotmark.wrapping import LOW_32, Int64, high_32
 
 
 @portable
-def _absorb(state: Word, word: Word) -> Word:
+def _absorb(state: Int64, word: Int64) -> Int64:
     word = (word * 0xCC9E2D51) & LOW_32
     state = state ^ (((word << 15 | word >> 17) * 0x1B873593) & LOW_32)
     return ((state << 13 | state >> 19) * 5 + 0xE6546B64) & LOW_32
 
 
 @portable
-def _finish(state: Word, words: int) -> Word:
+def _finish(state: Int64, words: int) -> Int64:
     state = state ^ (4 * words)
     state = ((state ^ state >> 16) * 0x85EBCA6B) & LOW_32
     state = ((state ^ state >> 13) * 0xC2B2AE35) & LOW_32
@@ -26,7 +26,7 @@ def _finish(state: Word, words: int) -> Word:
 
 
 @portable
-def sglang_bits(seeds: Word, row: Word, token: Word) -> Word:
+def sglang_bits(seeds: Int64, row: Int64, token: Int64) -> Int64:
     return _finish(_absorb(seeds[row, 0], token), 4)
 
 

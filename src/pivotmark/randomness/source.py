@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pivotmark.arrays import Bools, Floats, Ints, TokenIds
-from pivotmark.batch import TokenBatch
 from pivotmark.jit import kernel, kernel_for
 from pivotmark.randomness.steps import Steps, context_identity
-from pivotmark.randomness.words import Word, high_32, mix
+from pivotmark.units.batch import TokenBatch
+from pivotmark.wrapping import Int64, high_32, mix
 
 LayerValues = NDArray[np.uint8]
 
@@ -50,7 +50,7 @@ class Source:
 class Mixer:
     """From (seed, token) to the uniform (bits + offset) / divisor."""
 
-    bits: Callable[[Word, Word, Word], Word]  # portable: (seeds [n, words], row, token)
+    bits: Callable[[Int64, Int64, Int64], Int64]  # portable: (seeds [n, words], row, token)
     levels: int  # bits lie in range(levels)
     offset: float
     divisor: float
@@ -126,7 +126,7 @@ class LayerSource(Source, ABC):
 
 
 @cache
-def _draw_kernel(bits: Callable[[Word, Word, Word], Word]) -> Callable[[Ints, Any], Ints]:
+def _draw_kernel(bits: Callable[[Int64, Int64, Int64], Int64]) -> Callable[[Ints, Any], Ints]:
     @kernel_for(bits)
     def draw(seeds: Ints, tokens: Any) -> Ints:
         drawn = np.empty(len(tokens), np.int64)

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from pivotmark.arrays import Bools, Ints, TokenIds
-from pivotmark.batch import TokenBatch
 from pivotmark.jit import kernel, portable
-from pivotmark.randomness.words import GOLDEN, add, mix
+from pivotmark.units.batch import TokenBatch
+from pivotmark.wrapping import GOLDEN, add, mix
 
 PADDING = 0xFFFFFFFF
 _USUAL_WIDTH = 4

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from pivotmark.arrays import Bools, Ints, TokenIds
-from pivotmark.batch import TokenBatch
 from pivotmark.jit import kernel, portable
 from pivotmark.randomness.source import LayerSource, LayerValues
 from pivotmark.randomness.steps import Steps
-from pivotmark.randomness.words import Word, add
+from pivotmark.units.batch import TokenBatch
+from pivotmark.wrapping import Int64, add
 
 
 @portable
-def _absorb(state: Word, value: Word) -> Word:
+def _absorb(state: Int64, value: Int64) -> Int64:
     return add(add(state, value) * 6364136223846793005, 1)
 
 

@@ -5,11 +5,11 @@ import numpy as np
 from pivotmark.arrays import Ints, TokenIds
 from pivotmark.jit import kernel, portable
 from pivotmark.randomness.source import Mixer, UniformSource
-from pivotmark.randomness.words import LOW_32, Word, high_32, mix, philox, signed, splitmix
+from pivotmark.wrapping import LOW_32, Int64, high_32, mix, philox, signed, splitmix
 
 
 @portable
-def tensorrt_bits(seeds: Word, row: Word, token: Word) -> Word:
+def tensorrt_bits(seeds: Int64, row: Int64, token: Int64) -> Int64:
     seed = seeds[row, 0]
     return philox(token, 0, 0, 0, seed & LOW_32, high_32(seed))[0] >> 9
 

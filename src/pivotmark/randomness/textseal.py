@@ -3,22 +3,22 @@
 import numpy as np
 
 from pivotmark.arrays import Ints, TokenIds
-from pivotmark.batch import TokenBatch
 from pivotmark.jit import kernel, portable
 from pivotmark.randomness.source import Mixer, UniformSource
 from pivotmark.randomness.steps import Steps
-from pivotmark.randomness.words import Word, add, signed
+from pivotmark.units.batch import TokenBatch
+from pivotmark.wrapping import Int64, add, signed
 
 _PRIMES = 10_000_000 + np.array([19, 247, 439, 643, 747, 867, 993, 1213, 1357, 1501])
 
 
 @portable
-def _with_token(seed: Word, token: Word) -> Word:
+def _with_token(seed: Int64, token: Int64) -> Int64:
     return add(seed, token * 100000007)
 
 
 @portable
-def textseal_bits(seeds: Word, row: Word, token: Word) -> Word:
+def textseal_bits(seeds: Int64, row: Int64, token: Int64) -> Int64:
     word = _with_token(seeds[row, 0], token) * (15485863 * 40499)
     return (word ^ word >> 13) % 8191
 

@@ -9,7 +9,7 @@ import numpy as np
 from pivotmark.arrays import Bools, Ints, TokenIds
 from pivotmark.errors import PivotmarkError
 from pivotmark.jit import kernel
-from pivotmark.randomness.words import LOW_32
+from pivotmark.wrapping import LOW_32
 
 _STATE, _LAG = 624, 397
 _SEARCHES_PER_SHUFFLE = 24  # past this many tokens of one seed, shuffling once is cheaper

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from pivotmark.arrays import Bools, Ints, TokenIds
-from pivotmark.batch import TokenBatch
 from pivotmark.randomness.source import GreenSource
 from pivotmark.randomness.steps import Steps
 from pivotmark.randomness.torch_generator import Shuffles
-from pivotmark.randomness.words import LOW_32, signed
+from pivotmark.units.batch import TokenBatch
+from pivotmark.wrapping import LOW_32, signed
 
 _SELFHASH_TABLE, _SELFHASH_CANDIDATES = 1_000_003, 40
 

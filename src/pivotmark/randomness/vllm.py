@@ -7,15 +7,15 @@ import numpy as np
 from pivotmark.arrays import Ints, TokenIds
 from pivotmark.jit import kernel, portable
 from pivotmark.randomness.source import Mixer, UniformSource
-from pivotmark.randomness.words import LOW_32, Word, high_32, philox
+from pivotmark.wrapping import LOW_32, Int64, high_32, philox
 
 
 @portable
-def vllm_bits(seeds: Word, row: Word, token: Word) -> Word:
+def vllm_bits(seeds: Int64, row: Int64, token: Int64) -> Int64:
     a, b, c, d = philox(
         token >> 2, seeds[row, 0], seeds[row, 1], seeds[row, 2], seeds[row, 3], seeds[row, 4]
     )
-    # Word (token mod 4), chosen by masks so that tensors can do it too.
+    # Int64 (token mod 4), chosen by masks so that tensors can do it too.
     odd, upper = -(token & 1), -((token >> 1) & 1)
     first, second = a ^ ((a ^ b) & odd), c ^ ((c ^ d) & odd)
     return (first ^ ((first ^ second) & upper)) >> 8

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from pivotmark.documents.tokenizer import Tokenizer
+from pivotmark.units.tokens import Tokenizer
 
 # One that is never closed runs to the end, as the paragraphs of a long quotation do.
 QUOTATION = re.compile(

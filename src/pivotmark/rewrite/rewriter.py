@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from pivotmark.documents.tokenizer import Tokenizer
 from pivotmark.errors import PivotmarkError
 from pivotmark.keys.key import Key
 from pivotmark.rewrite.draft import Draft
@@ -12,6 +11,7 @@ from pivotmark.rewrite.fixed import what_changed
 from pivotmark.rewrite.layout import is_paragraph
 from pivotmark.rewrite.outcome import LENGTHS, Part, Rewritten
 from pivotmark.rewrite.strength import ENOUGH_PER_TOKEN, strengths
+from pivotmark.units.tokens import Tokenizer
 from pivotmark.verify.verifier import Verifier
 
 if TYPE_CHECKING:

@@ -11,8 +11,6 @@ from typing import Any
 import numpy as np
 
 from pivotmark.arrays import Floats, Ints
-from pivotmark.batch import TokenBatch
-from pivotmark.documents.tokenizer import Tokenizer
 from pivotmark.errors import PivotmarkError
 from pivotmark.generate.drafts import before_stop
 from pivotmark.keys.key import Key
@@ -22,6 +20,8 @@ from pivotmark.rewrite.fixed import to_keep
 from pivotmark.rewrite.outcome import LENGTHS, Part
 from pivotmark.rewrite.strength import strengths
 from pivotmark.schemes.scheme import Scheme
+from pivotmark.units.batch import TokenBatch
+from pivotmark.units.tokens import Tokenizer
 
 _PROMPTS = (
     "Paraphrase this text. Keep every fact, name and number.\n\n",

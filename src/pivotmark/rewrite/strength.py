@@ -5,11 +5,11 @@ from functools import cache
 import numpy as np
 
 from pivotmark.arrays import Floats
-from pivotmark.batch import TokenBatch
 from pivotmark.schemes.scheme import Scheme
-from pivotmark.stats.auto import default_ratios
 from pivotmark.stats.marked import MarkedLaw
 from pivotmark.stats.ratios import WIDTHS, bins_of
+from pivotmark.stats.testing.auto import default_ratios
+from pivotmark.units.batch import TokenBatch
 
 ENOUGH_PER_TOKEN = 0.45  # 250 such tokens stand seven standard deviations above unmarked text
 

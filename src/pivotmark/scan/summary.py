@@ -17,8 +17,8 @@ from pivotmark.report.wording import decimal
 from pivotmark.scan.parts import Job
 from pivotmark.scan.results import tested_log10_pvalues
 from pivotmark.scan.tally import Tally
-from pivotmark.stats.prevalence import VISIBLE, prevalence
-from pivotmark.stats.proportion import Proportion
+from pivotmark.stats.discoveries.prevalence import VISIBLE, prevalence
+from pivotmark.stats.locating.proportion import Proportion
 
 _LISTED = 10
 _COLUMNS = ["id", "verdict", "log10_pvalue", "q_value", "tokens", "share", "error", "file", "row"]

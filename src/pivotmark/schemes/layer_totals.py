@@ -15,9 +15,9 @@ import numpy as np
 from pivotmark.arrays import Floats, Ints, TokenIds
 from pivotmark.jit import kernel
 from pivotmark.randomness.source import LayerSource, LayerValues
-from pivotmark.randomness.words import splitmix
 from pivotmark.stats.laws import Binomial
-from pivotmark.stats.saddlepoint import TabulatedLaw
+from pivotmark.stats.laws.saddlepoint import TabulatedLaw
+from pivotmark.wrapping import splitmix
 
 WEIGHTED, COUNT, TIE_BREAK = range(3)
 

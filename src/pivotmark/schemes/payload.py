@@ -12,17 +12,17 @@ from typing import ClassVar
 import numpy as np
 
 from pivotmark.arrays import Floats, Ints, TokenIds
-from pivotmark.batch import TokenBatch
 from pivotmark.errors import PivotmarkError
 from pivotmark.randomness.source import UniformSource
 from pivotmark.randomness.steps import Steps
-from pivotmark.randomness.words import signed
 from pivotmark.schemes.gumbel import Gumbel
 from pivotmark.schemes.payload_code import levels_of, payload_seeds
 from pivotmark.schemes.payload_search import read
 from pivotmark.schemes.scheme import Scheme
 from pivotmark.settings import Setting, integer
 from pivotmark.stats.evidence import Evidence, Score
+from pivotmark.units.batch import TokenBatch
+from pivotmark.wrapping import signed
 
 
 class GumbelWithPayload(Gumbel):

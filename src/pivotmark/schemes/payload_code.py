@@ -9,7 +9,7 @@ import numpy as np
 
 from pivotmark.arrays import Ints
 from pivotmark.jit import portable
-from pivotmark.randomness.words import Word, add, high_32, splitmix
+from pivotmark.wrapping import Int64, add, high_32, splitmix
 
 _LEVEL_COUNTER = 2**32  # the first that is no token id
 
@@ -26,11 +26,11 @@ def levels_of(seeds: Ints, bits: int) -> Ints:
 
 
 @portable
-def seed_offset(payload: Word, level: Word) -> Word:
+def seed_offset(payload: Int64, level: Int64) -> Int64:
     """What a step of this level adds to its native seed."""
     return splitmix(0, payload & ~(-256 << 8 * level))
 
 
-def payload_seeds(seeds: Ints, levels: Ints, payloads: Word) -> Ints:
+def payload_seeds(seeds: Ints, levels: Ints, payloads: Int64) -> Ints:
     """The seeds to race with, as a column."""
     return add(seeds, seed_offset(payloads, levels))[:, None]

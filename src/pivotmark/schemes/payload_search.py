@@ -12,12 +12,12 @@ import numpy as np
 from pivotmark.arrays import Floats, Ints, TokenIds
 from pivotmark.jit import kernel
 from pivotmark.randomness.native import SPLITMIX
-from pivotmark.randomness.words import add, shift_right, splitmix
 from pivotmark.schemes.payload_code import level_count, levels_of, payload_seeds, seed_offset
-from pivotmark.stats.auto import auto
 from pivotmark.stats.evidence import Evidence, Payload
 from pivotmark.stats.marked import GUMBEL
 from pivotmark.stats.ratios import CHAT, COLD_CHAT, bins_of, ratio_table
+from pivotmark.stats.testing.auto import auto
+from pivotmark.wrapping import add, shift_right, splitmix
 
 _KEPT = 8  # beginnings that go on to the next byte
 _BEHIND = 6.0  # nats; a beginning this far behind the best is dropped

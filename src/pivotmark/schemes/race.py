@@ -16,8 +16,8 @@ from pivotmark.arrays import Ints
 from pivotmark.jit import kernel_for, portable, reducing_kernel
 from pivotmark.randomness.native import SPLITMIX
 from pivotmark.randomness.source import Mixer
-from pivotmark.randomness.words import Word
 from pivotmark.schemes.scheme import Step
+from pivotmark.wrapping import Int64
 
 _BLOCK = 128
 
@@ -60,7 +60,7 @@ def _noise(drawn: int, layout: tuple[int, float, float, bool, bool]) -> float:
 
 
 @cache
-def _race_kernel(bits: Callable[[Word, Word, Word], Word]) -> Callable[..., int]:
+def _race_kernel(bits: Callable[[Int64, Int64, Int64], Int64]) -> Callable[..., int]:
     @kernel_for(bits)
     def run(logits: Any, tops: Any, winner: int, seeds: Ints, layout: Any) -> int:
         levels, divisor = layout[0], layout[2]

@@ -8,7 +8,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from pivotmark.arrays import Floats, TokenIds
-from pivotmark.batch import TokenBatch
 from pivotmark.jit import kernel
 from pivotmark.randomness.native import Native
 from pivotmark.randomness.source import Source
@@ -16,6 +15,7 @@ from pivotmark.randomness.steps import Steps
 from pivotmark.settings import Setting
 from pivotmark.stats.evidence import Evidence, Score
 from pivotmark.stats.marked import GUMBEL, MarkedLaw
+from pivotmark.units.batch import TokenBatch
 
 _NEGLIGIBLE = 32.0  # tokens this far below the top logit hold under 1e-8 of the mass together
 

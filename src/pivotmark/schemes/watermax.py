@@ -14,7 +14,6 @@ import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri
 
 from pivotmark.arrays import Floats, Ints
-from pivotmark.batch import TokenBatch
 from pivotmark.errors import PivotmarkError
 from pivotmark.randomness.native import Native
 from pivotmark.randomness.steps import Steps
@@ -22,6 +21,7 @@ from pivotmark.schemes.scheme import Scheme, Step
 from pivotmark.settings import Setting, integer
 from pivotmark.stats.evidence import Score
 from pivotmark.stats.marked import MarkedLaw
+from pivotmark.units.batch import TokenBatch
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pivotmark.stats.segments import passages
-    from pivotmark.stats.shares import share
-    from pivotmark.stats.single import Finding, test
+    from pivotmark.stats.locating.passages import passages
+    from pivotmark.stats.locating.shares import share
+    from pivotmark.stats.testing.single import Finding, test
     from pivotmark.stats.theory import efficiency, least_favourable, tokens_needed
 
 __all__ = [
@@ -21,12 +21,12 @@ __all__ = [
 
 # Loaded on first use, so that importing one submodule does not import Numba and the rest.
 _HOMES = {
-    "Finding": "single",
+    "Finding": "testing.single",
     "efficiency": "theory",
     "least_favourable": "theory",
-    "passages": "segments",
-    "share": "shares",
-    "test": "single",
+    "passages": "locating.passages",
+    "share": "locating.shares",
+    "test": "testing.single",
     "tokens_needed": "theory",
 }
 

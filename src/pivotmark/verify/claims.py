@@ -13,9 +13,9 @@ import numpy as np
 
 from pivotmark.arrays import Bools, Ints
 from pivotmark.stats.evidence import Evidence
-from pivotmark.stats.locate import along
-from pivotmark.stats.ownership import owners
-from pivotmark.stats.scan import ASSISTED_WEIGHT, scan
+from pivotmark.stats.locating.locate import along
+from pivotmark.stats.locating.ownership import owners
+from pivotmark.stats.testing.stretch import ASSISTED_WEIGHT, scan
 from pivotmark.verify.judge import Judge
 from pivotmark.verify.result import Passage, Result, Share
 from pivotmark.verify.rows import Rows

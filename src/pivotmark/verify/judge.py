@@ -10,12 +10,12 @@ import numpy as np
 from pivotmark.arrays import Floats, Ints
 from pivotmark.keys.key import Key
 from pivotmark.stats.evidence import Evidence
-from pivotmark.stats.outcome import Test
+from pivotmark.stats.testing.outcome import Test
 from pivotmark.verify.result import Intact, Passage, Result, Share, Verdict
 from pivotmark.verify.rows import Rows
 
 if TYPE_CHECKING:
-    from pivotmark.stats.proportion import Histogram
+    from pivotmark.stats.locating.proportion import Histogram
 
 FEWEST_SCORED = 16
 _LN_10 = math.log(10)
@@ -69,7 +69,7 @@ class Judge:
         cost: float,
         results: list[Result],
     ) -> None:
-        from pivotmark.stats.locate import PASSAGE_LEVEL, Span, locate
+        from pivotmark.stats.locating.locate import PASSAGE_LEVEL, Span, locate
 
         locations = locate(
             evidence,

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from pivotmark.arrays import Ints, TokenIds
-from pivotmark.batch import TokenBatch
 from pivotmark.documents.document import Document
-from pivotmark.documents.repair import Reading, examine
-from pivotmark.documents.tokenizer import Tokenizer
 from pivotmark.errors import PivotmarkError
 from pivotmark.jit import kernel
+from pivotmark.units.batch import TokenBatch
+from pivotmark.units.repair import Reading, examine
+from pivotmark.units.tokens import Tokenizer
 
 MOST_TOKENS = 50_000_000
 MOST_CHARACTERS = 200_000_000

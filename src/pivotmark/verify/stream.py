@@ -7,13 +7,13 @@ from itertools import count
 import numpy as np
 
 from pivotmark.arrays import Ints, TokenIds
-from pivotmark.documents.growing import GrowingText, Settled
-from pivotmark.documents.tokenizer import Tokenizer
 from pivotmark.errors import PivotmarkError
 from pivotmark.keys.key import Key
 from pivotmark.randomness.repeats import RepeatFilter
 from pivotmark.randomness.steps import Continuation, Unseen
-from pivotmark.stats.eprocess import EProcess
+from pivotmark.stats.testing.eprocess import EProcess
+from pivotmark.units.growing import GrowingText, Settled
+from pivotmark.units.tokens import Tokenizer
 from pivotmark.verify.judge import FEWEST_SCORED
 from pivotmark.verify.result import Alarm, Result, Verdict
 from pivotmark.verify.rows import checked_ids

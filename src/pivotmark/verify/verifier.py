@@ -8,11 +8,11 @@ import numpy as np
 
 from pivotmark.arrays import Floats, Ints
 from pivotmark.documents.document import Document
-from pivotmark.documents.tokenizer import Tokenizer
 from pivotmark.errors import PivotmarkError
 from pivotmark.keys.key import Key
 from pivotmark.stats.evidence import Evidence
-from pivotmark.stats.registry import resolve
+from pivotmark.stats.testing.registry import resolve
+from pivotmark.units.tokens import Tokenizer
 from pivotmark.verify.judge import Judge
 from pivotmark.verify.merge import merged
 from pivotmark.verify.result import Result
@@ -99,7 +99,7 @@ class Verifier:
 
         Per-token values help to forge or scrub the mark: keep them from outsiders.
         """
-        from pivotmark.stats.locate import along
+        from pivotmark.stats.locating.locate import along
 
         rows, evidence = self._reread(document, result)
         return rows.offsets(0, evidence.positions), along(evidence, 0)
@@ -173,7 +173,7 @@ class Verifier:
 
     def _learn_reference(self, documents: list[Checkable]) -> None:
         """Keep the sample's law under each key that marked it."""
-        from pivotmark.stats.proportion import Histogram
+        from pivotmark.stats.locating.proportion import Histogram
 
         for key in self.keys:
             try:

@@ -6,7 +6,7 @@ from pivotmark.keys.recipe import Recipe, Values
 from pivotmark.randomness.sglang import Sglang
 from pivotmark.schemes.gumbel import Gumbel
 from pivotmark.settings import FLAG, integer, number, text
-from pivotmark.vocabulary import Vocabulary
+from pivotmark.units.vocabulary import Vocabulary
 
 SERVER_FLAGS = {"default_enabled": FLAG, "enforce_all": FLAG}
 _HEX_KEY = text("(0[xX])?[0-9a-fA-F]{1,16}", "a string of 1 to 16 hexadecimal digits")

@@ -11,7 +11,7 @@ from pivotmark.randomness.synthid import HashedSynthId, TableSynthId
 from pivotmark.randomness.torch_generator import coin_table, device_coin_table
 from pivotmark.schemes.synthid import SynthId
 from pivotmark.settings import ANY_NUMBER, FLAG, checked, integer, integers, or_null, text
-from pivotmark.vocabulary import Vocabulary
+from pivotmark.units.vocabulary import Vocabulary
 
 # The keys of DeepMind's model mix-ins; transformers' examples use the first few.
 PUBLISHED_KEYS = [

@@ -9,7 +9,7 @@ from pivotmark.keys.recipe import Recipe, Values, weak_key
 from pivotmark.randomness.vllm import Vllm, dual_keys
 from pivotmark.schemes.gumbel import Gumbel, TwoKeyGumbel
 from pivotmark.settings import FLAG, choice, integer, number, or_null
-from pivotmark.vocabulary import Vocabulary
+from pivotmark.units.vocabulary import Vocabulary
 
 # TensorRT-LLM took these over unchanged.
 COMMON_SETTINGS = {

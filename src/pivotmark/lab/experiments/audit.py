@@ -22,8 +22,8 @@ from pivotmark.lab.material.rewording import SKIP, Rewording
 from pivotmark.lab.material.texts import Author, in_batches, read_prompts
 from pivotmark.lab.quality import qualities
 from pivotmark.report.templating import environment
+from pivotmark.units.vocabulary import TokenizerFile
 from pivotmark.verify.verifier import Verifier
-from pivotmark.vocabulary import TokenizerFile
 
 _TEMPERATURES, _SHARES, _LENGTHS = (0.3, 0.7, 1.0), (0.05, 0.1, 0.2), 10
 _ENOUGH, _LOOSE_LEVEL, _FEWEST_ANSWERS = 0.9, 0.01, 4

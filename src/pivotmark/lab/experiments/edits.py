@@ -8,8 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from pivotmark.batch import TokenBatch
-from pivotmark.documents.tokenizer import Tokenizer
 from pivotmark.generate.writer import Answer
 from pivotmark.keys.key import Key
 from pivotmark.lab.frame import charts
@@ -21,6 +19,8 @@ from pivotmark.lab.material.rewording import TRANSLATOR, Rewording
 from pivotmark.lab.material.stored import stored
 from pivotmark.lab.material.texts import CHAT_MODEL, Author, lab_key, read_prompts
 from pivotmark.stats.evidence import Evidence
+from pivotmark.units.batch import TokenBatch
+from pivotmark.units.tokens import Tokenizer
 
 _LEVEL, _SHARES = 0.01, (0.1, 0.2, 0.3, 0.5)
 _STORED_TOKENS = 500  # in each of the authors' texts, before the edits

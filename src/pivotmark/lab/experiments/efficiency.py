@@ -15,7 +15,7 @@ from pivotmark.lab.frame.bench import Bench, in_progress
 from pivotmark.lab.frame.contenders import Contender, Scores, contenders
 from pivotmark.lab.frame.figures import Row, Rows, figure, grid, grouped, rate, where
 from pivotmark.lab.material import simulated
-from pivotmark.stats.scores import ScoreFunction
+from pivotmark.stats.laws.scores import ScoreFunction
 from pivotmark.stats.theory import efficiency
 
 _LEVEL, _VOCABULARY, _DELTAS = 0.05, 1000, (0.1, 0.3, 0.5, 0.7)

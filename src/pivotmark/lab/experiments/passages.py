@@ -16,10 +16,10 @@ from pivotmark.lab.frame.figures import Rows, grid, mean, rate, where
 from pivotmark.lab.material import simulated
 from pivotmark.lab.material.stored import stored
 from pivotmark.lab.wiser import wiser
+from pivotmark.stats.laws.tails import SMALLEST_P
+from pivotmark.stats.locating.passages import passages
+from pivotmark.stats.locating.published import aol, seedbs
 from pivotmark.stats.marked import GUMBEL, MarkedLaw
-from pivotmark.stats.published import aol, seedbs
-from pivotmark.stats.segments import passages
-from pivotmark.stats.tails import SMALLEST_P
 
 _LEVEL, _TOKENS, _SPANS = 0.05, 500, ((100, 200), (325, 400))
 

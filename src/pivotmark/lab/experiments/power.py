@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 
-from pivotmark.batch import TokenBatch
 from pivotmark.keys.key import Key
 from pivotmark.lab.frame import charts
 from pivotmark.lab.frame.bench import Bench, in_progress
@@ -20,7 +19,8 @@ from pivotmark.lab.material.stored import stored
 from pivotmark.lab.material.texts import BASE_MODEL, CHAT_MODEL, Author, lab_key, read_prompts
 from pivotmark.randomness.steps import Steps
 from pivotmark.stats.evidence import Evidence
-from pivotmark.stats.registry import PIVOT_TESTS
+from pivotmark.stats.testing.registry import PIVOT_TESTS
+from pivotmark.units.batch import TokenBatch
 
 _LEVEL, _WRONG_KEYS = 0.01, 4
 

@@ -15,9 +15,9 @@ from pivotmark.lab.frame.contenders import OwnScore, Scores, own_scores
 from pivotmark.lab.frame.figures import Rows, grid, grouped, mean
 from pivotmark.lab.material import simulated
 from pivotmark.lab.material.stored import stored
+from pivotmark.stats.locating.proportion import Histogram
+from pivotmark.stats.locating.shares import share
 from pivotmark.stats.marked import GUMBEL
-from pivotmark.stats.proportion import Histogram
-from pivotmark.stats.shares import share
 
 _MIXTURES = np.linspace(0.1, 0.9, 9)[:, None]
 _EDITED_ROWS = 200  # of the authors' marked texts; the others make the reference

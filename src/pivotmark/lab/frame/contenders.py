@@ -13,16 +13,16 @@ import numpy as np
 from pivotmark.arrays import Bools, Floats
 from pivotmark.errors import PivotmarkError
 from pivotmark.lab.frame.bench import Bench
-from pivotmark.stats import scores
 from pivotmark.stats.evidence import Evidence, Score
-from pivotmark.stats.fit.ordered import FitTest, sorted_p
-from pivotmark.stats.outcome import Test
-from pivotmark.stats.quadrature import nodes_for
-from pivotmark.stats.registry import SCORE_TESTS, parse, resolve
-from pivotmark.stats.saddlepoint import TabulatedLaw
-from pivotmark.stats.scores import DEFAULT_DELTA, ScoreFunction
-from pivotmark.stats.sums import sum_test
-from pivotmark.stats.tails import SMALLEST_P
+from pivotmark.stats.laws import scores
+from pivotmark.stats.laws.quadrature import nodes_for
+from pivotmark.stats.laws.saddlepoint import TabulatedLaw
+from pivotmark.stats.laws.scores import DEFAULT_DELTA, ScoreFunction
+from pivotmark.stats.laws.tails import SMALLEST_P
+from pivotmark.stats.testing.fit.ordered import FitTest, sorted_p
+from pivotmark.stats.testing.outcome import Test
+from pivotmark.stats.testing.registry import SCORE_TESTS, parse, resolve
+from pivotmark.stats.testing.sums import sum_test
 
 Scores = Sequence[str | ScoreFunction]  # each a function, or "FILE.py:FUNCTION"
 

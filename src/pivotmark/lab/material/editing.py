@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from pivotmark.arrays import Ints
-from pivotmark.batch import TokenBatch
 from pivotmark.keys.key import Key
+from pivotmark.units.batch import TokenBatch
 
 EDITS = ("substitution", "insertion", "deletion", "informed")
 

@@ -10,7 +10,7 @@ import numpy as np
 from pivotmark.arrays import Bools, Floats
 from pivotmark.errors import PivotmarkError
 from pivotmark.stats import marked
-from pivotmark.stats.single import checked_pivots
+from pivotmark.stats.testing.single import checked_pivots
 
 _GREEN_RATE, _GREEN_BIAS = 0.25, 2.0
 

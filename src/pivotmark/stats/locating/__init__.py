@@ -1,0 +1,1 @@
+"""Where a detected mark lies, and how much of the text it covers."""

@@ -1,0 +1,1 @@
+"""Tests: from evidence to one p-value for each document."""

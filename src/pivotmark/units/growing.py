@@ -1,0 +1,111 @@
+"""Token ids of a text that is still growing, whatever the places where its chunks were cut.
+
+The text alone decides what is encoded together: a word with the space before it, or a window of
+a long run without spaces. Each is encoded after some text before it, whose tokens are dropped,
+because many tokenizers treat the start of a text specially.
+"""
+
+import codecs
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from pivotmark.arrays import Ints, TokenIds
+from pivotmark.errors import PivotmarkError
+from pivotmark.units.tokens import Tokenizer
+
+_WORD_END = re.compile(r"(?<=\S)(?= )")
+_STRIDE, _MARGIN = 32, 16  # characters that a window yields, and that it sees on either side
+_LEAD = "a"  # stands for the word before
+# What saving and pasting add: carriage returns, soft hyphens and characters without width.
+_STRAY = re.compile("[\r\xad\u200b\u2060\ufeff]")
+_OPENING = 4  # characters within which UTF-16 and UTF-32 give themselves away
+
+
+class Part(NamedTuple):
+    """`text[start:stop]` yields tokens; the rest only surrounds it."""
+
+    text: str
+    start: int = 0
+    stop: int | None = None
+
+
+class Settled(NamedTuple):
+    """Text that no later chunk can change."""
+
+    words: list[str]
+    windows: dict[int, Part]  # by index into `words`, where a word is only a window's middle
+    ends: Ints  # of each word, in characters of the whole text
+
+    def encode(self, tokenizer: Tokenizer) -> tuple[TokenIds, Ints]:
+        """The ids, and where in the whole text each one's word ends."""
+        texts = [_LEAD + _STRAY.sub("", word) for word in self.words]
+        for index, window in self.windows.items():
+            texts[index] = window.text
+        batch = tokenizer.encode([*texts, _LEAD])
+        firsts, lasts = batch.bounds[:-2] + len(batch[len(texts)]), batch.bounds[1:-1].copy()
+        for index, (text, start, stop) in self.windows.items():
+            ids, origin = batch[index], batch.bounds[index]
+            places = tokenizer.pieces.offsets(text, ids, np.arange(len(ids)))
+            firsts[index] = origin + places.searchsorted(start)
+            if stop is not None:
+                lasts[index] = origin + places.searchsorted(stop)
+        counts = np.maximum(lasts - firsts, 0)
+        shifts = firsts - (counts.cumsum() - counts)
+        return batch.ids[np.arange(counts.sum()) + shifts.repeat(counts)], self.ends.repeat(counts)
+
+
+class GrowingText:
+    """Holds back only the last word, or the last window of a run without spaces."""
+
+    def __init__(self) -> None:
+        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        self._open = ""  # the unfinished word's characters that have yielded nothing yet
+        self._before = ""  # its last characters that have
+        self._opening = ""
+        self._settled = 0
+
+    def add(self, chunk: str | bytes, *, final: bool = False) -> Settled:
+        """The text that `chunk` settles. With `final`, all that is left."""
+        if isinstance(chunk, bytes):
+            text = self._decoder.decode(chunk, final)
+        else:
+            text = self._decoder.decode(b"", True) + chunk
+        text = self._past_opening(text).replace("\xa0", " ")
+        *finished, last = _WORD_END.split(self._open + text)
+        words: list[str] = []
+        windows: dict[int, Part] = {}
+        for word in [*finished, last] if final else finished:
+            if self._before or len(word) >= _STRIDE + _MARGIN or word[:1] != " ":
+                word = self._add_windows(word, words, windows)
+                windows[len(words)], self._before = self._window(word, ""), ""
+            words.append(word)
+        self._open = "" if final else self._add_windows(last, words, windows)
+        ends = self._settled + np.cumsum([0, *map(len, words)])
+        self._settled = int(ends[-1])
+        return Settled(words, windows, ends[1:])
+
+    def _add_windows(self, word: str, words: list[str], windows: dict[int, Part]) -> str:
+        """Settle all of a long word but its end, which is returned."""
+        start = 0
+        while len(word) - start >= _STRIDE + _MARGIN:
+            middle, start = word[start : start + _STRIDE], start + _STRIDE
+            windows[len(words)] = self._window(middle, word[start : start + _MARGIN])
+            words.append(middle)
+            self._before = middle[-_MARGIN:]
+        return word[start:]
+
+    def _window(self, middle: str, after: str) -> Part:
+        lead = self._before or (_LEAD if middle.startswith(" ") else "")
+        lead, kept, seen = (_STRAY.sub("", part) for part in (lead, middle, after))
+        stop = len(lead) + len(kept) if after else None
+        return Part(lead + kept + seen, len(lead), stop)
+
+    def _past_opening(self, text: str) -> str:
+        """Drop a byte order mark, and refuse what is plainly not UTF-8."""
+        first = not self._opening
+        self._opening += text[: _OPENING - len(self._opening)]
+        if "\0" in self._opening or self._opening.startswith("\ufffd\ufffd"):
+            raise PivotmarkError("the stream is binary, or UTF-16 or UTF-32; send it as UTF-8 text")
+        return text.removeprefix("\ufeff") if first else text

@@ -1,0 +1,158 @@
+"""Text to token ids.
+
+tokie does the work, since transformers pins a `tokenizers` that is twenty times slower. The
+`tokenizers` library is the reference: it checks tokie once per tokenizer, and takes over where
+the two are known to differ.
+"""
+
+import json
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+from itertools import compress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tokie
+
+from pivotmark.errors import PivotmarkError
+from pivotmark.units.batch import TokenBatch
+from pivotmark.units.letters import Letters
+from pivotmark.units.pieces import Pieces
+from pivotmark.units.vocabulary import TokenizerFile, Vocabulary
+
+# Characters encoded at a time. tokie cuts a text of 64 KiB among its threads, even inside a token.
+_PART = 16_000
+_WORD_START = re.compile(r"(?<=\S) (?=\w)|(?<=\w)\n(?=\S)|(?<=\w)[，。]")
+_PROBE = (
+    "The quick brown fox isn't here; we'd said it's 1,234.50 (or 20%) in 2019.\n\n"
+    "## Heading\n- **bold** item\n1. first\n\n    def f(x):\n\t\treturn x**2  # note \r\n"
+    "Café naïve — “quoted” ﬁne… Straße, привет мир, 你好，世界。こんにちは नमस्ते 🙂  end.\n"
+)
+
+
+class Tokenizer(ABC):
+    """Encodes text with no special tokens added, no padding and no truncation."""
+
+    @staticmethod
+    def of(vocabulary: Vocabulary) -> "Tokenizer":
+        """The tokenizer that a key names. One that has changed since is an error."""
+        vocabulary.require_same(vocabulary.name, "the tokenizer")
+        return _tokenizer(vocabulary.letters or TokenizerFile.of(vocabulary.name))
+
+    @property
+    @abstractmethod
+    def pieces(self) -> Pieces | Letters:
+        """Where tokens stand in a text, and where its sentences end."""
+
+    @abstractmethod
+    def encode(self, texts: Sequence[str]) -> TokenBatch: ...
+
+
+class _AlphabetTokenizer(Tokenizer):
+    def __init__(self, letters: str) -> None:
+        self._letters = Letters(letters)
+
+    @property
+    def pieces(self) -> Letters:
+        return self._letters
+
+    def encode(self, texts: Sequence[str]) -> TokenBatch:
+        return self._letters.encode(texts)
+
+
+class _ModelTokenizer(Tokenizer):
+    def __init__(self, file: TokenizerFile) -> None:
+        self._file = file
+        self._fast = file.derived("encoder-0.1.tkz", self._write_checked, _read_fast)
+
+    @cached_property
+    def pieces(self) -> Pieces:
+        return Pieces.of(self._file)
+
+    def encode(self, texts: Sequence[str]) -> TokenBatch:
+        plain = [len(text) <= _PART and self._suits_fast(text) for text in texts]
+        try:
+            batch = self._encode_fast(list(compress(texts, plain)))
+        except UnicodeError:  # a lone surrogate
+            batch, plain = TokenBatch.of([]), [False] * len(texts)
+        if all(plain):
+            return batch
+        done = (batch[row] for row in range(len(batch)))
+        pairs = zip(texts, plain, strict=True)
+        return TokenBatch.of([next(done) if ok else self._encode_in_parts(t) for t, ok in pairs])
+
+    def _encode_fast(self, texts: list[str]) -> TokenBatch:
+        if not texts:
+            return TokenBatch.of([])
+        ids, lengths = self._fast.encode_batch_flat(texts, add_special_tokens=False)
+        return TokenBatch.with_lengths(ids, lengths)
+
+    def _encode_in_parts(self, text: str) -> Any:
+        encoded = []
+        for part in _parts(text):
+            part = part.encode(errors="replace").decode()
+            if self._suits_fast(part):
+                encoded.append(self._encode_fast([part]).ids)
+            else:
+                encoded.append(np.array(self._reference_ids(part), np.uint32))
+        return np.concatenate(encoded)
+
+    def _suits_fast(self, text: str) -> bool:
+        # tokie 0.1 splits these differently.
+        return self._fast is not None and not (
+            "\f" in text or "\v" in text or ("\t" in text and "\t'" in text)
+        )
+
+    def _reference_ids(self, text: str) -> list[int]:
+        return self._reference.encode(text, add_special_tokens=False).ids
+
+    @cached_property
+    def _reference(self) -> Any:
+        import tokenizers
+
+        spec = self._file.spec() | {"truncation": None, "padding": None}
+        try:
+            loaded = tokenizers.Tokenizer.from_str(json.dumps(spec))
+        except Exception as error:
+            raise PivotmarkError(f"cannot load the tokenizer {self._file.path}: {error}") from None
+        # Version 1.0 encodes only once compiled; the version that transformers pins, directly.
+        return loaded.compile() if hasattr(loaded, "compile") else loaded
+
+    def _write_checked(self, path: Path) -> None:
+        """Save tokie's compiled form, or an empty file if it cannot match the reference."""
+        expected = self._reference_ids(_PROBE)
+        try:
+            tokie.Tokenizer.from_json(str(self._file.path)).save(str(path))
+            if _read_fast(path).encode(_PROBE, add_special_tokens=False).ids == expected:
+                return
+        except Exception:
+            pass
+        path.write_bytes(b"")
+
+
+@cache
+def _tokenizer(source: TokenizerFile | str) -> Tokenizer:
+    return _AlphabetTokenizer(source) if isinstance(source, str) else _ModelTokenizer(source)
+
+
+def _read_fast(path: Path) -> Any:
+    if not path.stat().st_size:
+        return None
+    fast = tokie.Tokenizer.from_file(str(path))
+    fast.no_truncation()
+    fast.no_padding()
+    return fast
+
+
+def _parts(text: str) -> Iterator[str]:
+    """Cuts fall before a word where there is one, so that no token spans them."""
+    start = 0
+    while len(text) - start > _PART:
+        found = _WORD_START.search(text, start + _PART // 2, start + _PART)
+        end = found.start() if found else start + _PART
+        yield text[start:end]
+        start = end
+    yield text[start:]
