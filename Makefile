@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-BENCH = $(BIN)/python benchmarks
+BENCH = $(BIN)/python -m benchmarks
 # Pinned, so that every machine tests with the same build.
 TORCH ?= torch==2.13.0
 
@@ -22,17 +22,17 @@ lint: $(VENV)/dev.ready
 # docs/performance.md says what DATA and PEERS hold. Run it on an idle machine.
 bench: $(VENV)/dev.ready
 	$(if $(and $(DATA),$(PEERS)),,$(error usage: make bench DATA=FOLDER PEERS=FOLDER))
-	$(BENCH)/verifying_speed.py $(DATA) --peers $(PEERS)
-	$(BENCH)/sampling_speed.py --peers $(PEERS)
-	$(BENCH)/interfaces_speed.py $(DATA)
-	$(BENCH)/time_per_test.py
-	$(BENCH)/passages_speed.py
-	$(BENCH)/assist_limits.py $(DATA) cost
-	$(BENCH)/many_keys_speed.py $(DATA)
-	$(BENCH)/stream_speed.py $(DATA)
-	$(BENCH)/payload_speed.py
-	$(BENCH)/service.py $(DATA) --peers $(PEERS)
-	$(BENCH)/scan_speed.py $(DATA) --peers $(PEERS)
+	$(BENCH).speed.verifying $(DATA) --peers $(PEERS)
+	$(BENCH).speed.sampling --peers $(PEERS)
+	$(BENCH).speed.interfaces $(DATA)
+	$(BENCH).speed.tests
+	$(BENCH).speed.passages
+	$(BENCH).power.assist_limits $(DATA) cost
+	$(BENCH).speed.many_keys $(DATA)
+	$(BENCH).speed.streams $(DATA)
+	$(BENCH).speed.payload
+	$(BENCH).speed.service $(DATA) --peers $(PEERS)
+	$(BENCH).speed.scan $(DATA) --peers $(PEERS)
 
 $(VENV)/demo.ready: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

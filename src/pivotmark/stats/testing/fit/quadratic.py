@@ -1,7 +1,7 @@
 """Anderson-Darling, Cramér-von Mises, Watson and Neyman's smooth test of order 3.
 
 Their limit laws are no guarantee far out, so tails come from tables of upper confidence bounds
-(`benchmarks/make_fit_tables.py`), and past the tables from inequalities.
+(`benchmarks/make/fit_tables.py`), and past the tables from inequalities.
 """
 
 import math

@@ -1,0 +1,1 @@
+"""Whether two routes give the same result: another engine, a cluster, a resumed scan."""

@@ -1,0 +1,1 @@
+"""What benchmarks share: texts, timing, and other projects' code behind one interface."""

@@ -1,0 +1,1 @@
+"""How often an answer is wrong, against the rate that it states."""

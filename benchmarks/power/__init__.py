@@ -1,0 +1,1 @@
+"""How much of a mark is found, and what marking costs the text."""
