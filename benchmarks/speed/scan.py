@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 
 from benchmarks.common import peers
 from benchmarks.common.scan_corpus import SETTINGS, TOKENIZER, scan_command, write_corpus
-from pivotmark.units.vocabulary import model_file
+from pivotmark.units.hub import model_file
 
 CORES = sorted(os.sched_getaffinity(0))
 _SAMPLE = 1250  # documents for the peers: each one of DATA/human once

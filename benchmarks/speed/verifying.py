@@ -16,8 +16,8 @@ use_one_core()
 
 from benchmarks.common import stock  # noqa: E402
 from pivotmark import Key, Verifier  # noqa: E402
+from pivotmark.units.hub import model_file  # noqa: E402
 from pivotmark.units.tokens import Tokenizer  # noqa: E402
-from pivotmark.units.vocabulary import model_file  # noqa: E402
 
 LENGTH, STOCK_ROWS = 200, 32
 ENCODE = """

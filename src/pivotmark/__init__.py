@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from pivotmark.errors import PivotmarkError
     from pivotmark.generate.sampler import Sampler
     from pivotmark.generate.transformers_hook import for_transformers
-    from pivotmark.keys.key import Key
+    from pivotmark.keys.key import Key, load_keys
     from pivotmark.verify.result import Result
     from pivotmark.verify.verifier import Verifier
 
@@ -22,6 +22,7 @@ __all__ = [
     "Sampler",
     "Verifier",
     "for_transformers",
+    "load_keys",
     "stats",
 ]
 
@@ -34,6 +35,7 @@ _HOMES = {
     "Sampler": "generate.sampler",
     "Verifier": "verify.verifier",
     "for_transformers": "generate.transformers_hook",
+    "load_keys": "keys.key",
 }
 
 

@@ -64,8 +64,8 @@ def test_a_key_saved_again_by_an_editor_loads(key, key_path, tmp_path, encoding)
         (lambda text: json.dumps({"key": SECRET}), "key import"),
         (lambda text: text.replace(SECRET, SECRET[:-1] + "e"), "were changed"),
         (lambda text: text.replace('"context_width": 4', '"context_width": 3'), "were changed"),
-        (lambda text: text.replace('"pivotmark_key": 1', '"pivotmark_key": 2'), "upgrade"),
-        (lambda text: text.replace('"tokenizer"', '"tokeniser"'), "missing or unknown"),
+        (lambda text: text.replace('"pivotmark_key": 2', '"pivotmark_key": 3'), "upgrade"),
+        (lambda text: text.replace('"unit"', '"units"'), "missing or unknown"),
         (lambda text: text.replace('"test-key"', "5"), "malformed"),
     ],
 )

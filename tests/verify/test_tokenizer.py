@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from marking import SMOLLM
 
 from pivotmark import Key, PivotmarkError, Verifier
+from pivotmark.units.hub import model_file
 from pivotmark.units.tokens import Tokenizer
-from pivotmark.units.vocabulary import Vocabulary, model_file
+from pivotmark.units.vocabulary import Vocabulary
 
 FRAGMENTS = [*" \t\n\r\f\xa0a1.'é你🙂—", "'s", " the", "42", "<|endoftext|>"]
 TEXTS = st.lists(st.sampled_from(FRAGMENTS), max_size=30).map("".join)

@@ -95,13 +95,14 @@ def import_(
 ) -> None:
     """Make a key from a serving engine's watermark settings."""
     from pivotmark.keys.key import Key
-    from pivotmark.keys.keyfile import read_json
+    from pivotmark.keys.keyfile import json_object, read_bytes
 
     if str(config).lstrip().startswith("{"):
         raise PivotmarkError(
             "--config takes a file: a secret on the command line is seen by others"
         )
-    settings, name = read_json(config, "settings file"), name or output.stem
+    what = f"the settings file {config}"
+    settings, name = json_object(read_bytes(config, what), what), name or output.stem
     _save(Key.from_engine(engine, settings, tokenizer=tokenizer, name=name, device=device), output)
 
 

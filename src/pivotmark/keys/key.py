@@ -1,15 +1,18 @@
 """The key: everything that both directions need, in one value and one file."""
 
 import copy
+import dataclasses
+import datetime
 import os
 import secrets
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from pivotmark.errors import PivotmarkError, unknown_name
 from pivotmark.keys import keyfile
 from pivotmark.keys.engines import engine_recipe
+from pivotmark.keys.folder import key_files
 from pivotmark.keys.recipe import Recipe, Values
 from pivotmark.settings import checked
 from pivotmark.units.vocabulary import Vocabulary
@@ -18,21 +21,26 @@ if TYPE_CHECKING:
     from pivotmark.schemes.scheme import Scheme
 
 NATIVE = "native"
+KEY_VARIABLE = "PIVOTMARK_KEY"
+_STATUSES = get_args(keyfile.Status)  # in the order in which a key passes through them
 _DEVICES = ("cpu", "cuda")
 
 Named = str | os.PathLike[str]
 
 
 class Key:
-    """A secret with its scheme, format, settings and tokenizer.
+    """A secret with its scheme, format, settings and unit of text.
 
-    Make one with `new`, `from_engine` or `load`. It shows only its name and its random id.
+    Make one with `new`, `from_engine`, `load` or `from_json`. It shows only its name and its
+    random id. `vocabulary` is None for a key whose units need no tokenizer.
     """
 
     def __init__(self, record: keyfile.Record, payload: int | None = None) -> None:
         self._record, self._recipe = record, _recipe_of(record.format, record.scheme)
         self.name, self.id, self.format = record.name, record.id, record.format
-        self.vocabulary, self.device = record.tokenizer, record.device
+        self.status, self.dates = record.status, dict(record.dates)
+        self.unit_kind: str = record.unit["kind"]
+        self.vocabulary, self.device = record.vocabulary, record.device
         self.scheme: Scheme = self._recipe.build(self._values())
         self._payload = payload
         if payload is not None:
@@ -43,7 +51,7 @@ class Key:
     @classmethod
     def new(
         cls,
-        tokenizer: Named,
+        tokenizer: Named | None = None,
         scheme: str | None = None,
         *,
         name: str | None = None,
@@ -74,21 +82,69 @@ class Key:
         return cls._made(engine, "", dict(settings), tokenizer, name, device)
 
     @classmethod
-    def load(cls, path: Named) -> "Key":
-        record = keyfile.read(Path(path))
-        try:
-            return cls(record)
-        except PivotmarkError as error:
-            raise PivotmarkError(f"cannot use the key {path}: {error}") from None
+    def load(cls, path: Named | None = None) -> "Key":
+        """The key in this file; with no path, the one that PIVOTMARK_KEY holds."""
+        if path is not None:
+            return cls._parsed(keyfile.read_bytes(Path(path), f"the key {path}"), f"the key {path}")
+        if not (content := os.environ.get(KEY_VARIABLE, "").strip()):
+            raise PivotmarkError(
+                f"no key: give --key FILE, or put a key file's contents in {KEY_VARIABLE}"
+            )
+        if "{" not in content:
+            raise PivotmarkError(f"{KEY_VARIABLE} takes a key file's contents; --key, its name")
+        return cls._parsed(content, f"the key in {KEY_VARIABLE}")
+
+    @classmethod
+    def from_json(cls, content: str | bytes) -> "Key":
+        """The key of a key file's contents, as a secret store hands them out."""
+        return cls._parsed(content, "the key")
 
     def with_payload(self, value: int | None) -> "Key":
         """The key, ready to write `value` into what it marks. The key file holds no payload.
 
         None is right for a key without payload bits, and an error for one that has them.
         """
+        self.require_active()
         if value is None and "payload_bits" in self._record.settings:
             raise PivotmarkError(f"key {self.name!r} carries a payload: give one with --payload")
         return Key(self._record, value)
+
+    def with_status(self, status: keyfile.Status) -> "Key":
+        """The key as "retired" (it verifies, and no longer marks) or "revoked" (results say so)."""
+        if status not in _STATUSES:
+            raise unknown_name("status", status, _STATUSES)
+        if status == self.status:
+            return self
+        if _STATUSES.index(status) < _STATUSES.index(self.status):
+            raise PivotmarkError(f"key {self.name!r} is {self.status}, and stays so")
+        dates = self.dates | {status: _today()}
+        return Key(dataclasses.replace(self._record, status=status, dates=dates))
+
+    def require_active(self) -> None:
+        """Stop unless the key may mark text. Every way of marking asks this first."""
+        if self.status != "active":
+            raise PivotmarkError(
+                f"key {self.name!r} is {self.status}: it still verifies, but marks no more text; "
+                "`pivotmark key new` makes its successor"
+            )
+
+    def require_vocabulary(self, purpose: str) -> Vocabulary:
+        """The key's tokens or letters, for a `purpose` that works on token ids."""
+        if self.vocabulary is None:
+            raise PivotmarkError(
+                f"{purpose} needs a key made with --tokenizer, and {self.name!r} marks "
+                f"{self.unit_kind}"
+            )
+        return self.vocabulary
+
+    def require_model(self, name: str, role: str = "the model") -> None:
+        """Stop if the key is bound to another tokenizer than this model's."""
+        if self.vocabulary:
+            self.vocabulary.require_same(name, role)
+
+    def to_json(self) -> str:
+        """The key file's contents, for a secret store. They hold the secret."""
+        return keyfile.to_json(self._record)
 
     def save(self, path: Named) -> None:
         """Write the key for its owner's eyes only, and never over an existing file."""
@@ -102,6 +158,7 @@ class Key:
                 f"key {self.name!r} is in the {self.format} format, whose numbers {engine} cannot "
                 f"make; `pivotmark key new --engine {engine}` makes a key for it"
             )
+        self.require_active()
         values = self._values()
         return {n: copy.copy(values[n]) for n, s in declared.items() if s.exported and n in values}
 
@@ -111,12 +168,14 @@ class Key:
         return {
             "name": self.name,
             "id": self.id,
+            "status": self.status,
+            **self.dates,
             "scheme": self.scheme.name,
             "format": f"{self.format}, version {self._record.format_version}",
             "settings": settings,
             **({"device": self.device} if self.device else {}),
-            "tokenizer": self.vocabulary.name,
-            "fingerprint": self.vocabulary.fingerprint[:16],
+            "unit": self.unit_kind,
+            **(self.vocabulary.describe() if self.vocabulary else {}),
         }
 
     def cautions(self) -> list[str]:
@@ -126,13 +185,22 @@ class Key:
     @property
     def id_limit(self) -> int:
         """Token ids lie below this; a model may have more rows than its tokenizer has tokens."""
-        return max(self.vocabulary.size, self._record.settings.get("vocab_size", 0))
+        size = self.vocabulary.size if self.vocabulary else 0
+        return max(size, self._record.settings.get("vocab_size", 0))
 
     def __repr__(self) -> str:
         return f"Key(name={self.name!r}, id={self.id!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Key, (self._record, self._payload)
+
+    @classmethod
+    def _parsed(cls, data: str | bytes, what: str) -> "Key":
+        record = keyfile.parse(data, what)
+        try:
+            return cls(record)
+        except PivotmarkError as error:
+            raise PivotmarkError(f"cannot use {what}: {error}") from None
 
     def _values(self) -> Values:
         given = self._record.settings | self._record.secret
@@ -144,39 +212,54 @@ class Key:
         format_name: str,
         scheme: str,
         given: Values,
-        tokenizer: Named,
+        tokenizer: Named | None,
         name: str | None,
         device: str | None,
     ) -> "Key":
-        recipe, vocabulary = _recipe_of(format_name, scheme), Vocabulary.of(tokenizer)
+        recipe = _recipe_of(format_name, scheme)
         device = _device(format_name, recipe, given, device)
-        given = recipe.complete(given | {"device": device}, vocabulary)
-        given.pop("device", None)
+        if recipe.unit is not None:
+            if tokenizer is not None:
+                raise PivotmarkError(f"a {format_name} key takes no tokenizer")
+            unit = recipe.unit(given)
+        elif tokenizer is None:
+            raise PivotmarkError(f"a {format_name} key needs the model's tokenizer: --tokenizer")
+        else:
+            unit = keyfile.unit_of(vocabulary := Vocabulary.of(tokenizer))
+            given = recipe.complete(given | {"device": device}, vocabulary)
+            given.pop("device", None)
         values = checked(scheme if format_name == NATIVE else format_name, recipe.settings, given)
         identifier = secrets.token_hex(6)
         return cls(
             keyfile.Record(
                 name=name or f"key-{identifier[:6]}",
                 id=identifier,
+                dates={"created": _today()},
                 scheme=recipe.build(values | {"device": device}).name,
                 format=format_name,
                 settings={n: v for n, v in values.items() if not recipe.settings[n].secret},
                 secret={n: copy.copy(v) for n, v in values.items() if recipe.settings[n].secret},
                 device=device,
-                tokenizer=vocabulary,
+                unit=unit,
             )
         )
 
 
-def load_keys(paths: Iterable[Named]) -> list[Key]:
-    """The keys in these files, and in the `.json` files of these folders."""
-    keys = []
-    for path in map(Path, paths):
-        files = sorted(path.glob("[!.]*.json")) if path.is_dir() else [path]
-        if not files:
-            raise PivotmarkError(f"the folder {path} holds no key (no .json file)")
-        keys += [Key.load(file) for file in files]
-    return keys
+def load_keys(paths: Named | Iterable[Named] | None = None) -> list[Key]:
+    """The keys in these files and folders; with None, the one that PIVOTMARK_KEY holds."""
+    if paths is None:
+        return [Key.load()]
+    keys: dict[tuple[str, str], Key] = {}
+    for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        for key in map(Key.load, key_files(Path(path)) if os.path.isdir(path) else [path]):
+            # A backup that lies beside a revoked key must not bring it back.
+            same = key.id, key._record.checksum()
+            keys[same] = max(keys.get(same, key), key, key=lambda k: _STATUSES.index(k.status))
+    return list(keys.values())
+
+
+def _today() -> str:
+    return datetime.datetime.now(datetime.UTC).date().isoformat()
 
 
 def _recipe_of(format_name: str, scheme: str) -> Recipe:

@@ -1,98 +1,137 @@
-"""The key file on disk (docs/formats.md)."""
+"""The key file (docs/formats.md)."""
 
 import hashlib
 import json
-import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
 from pivotmark.errors import PivotmarkError
+from pivotmark.files import writing, written_whole
 from pivotmark.units.vocabulary import Vocabulary
 
-_FILE_VERSION = 1
+MARKER = "pivotmark_key"  # the field that holds the file's version
+MOST_BYTES = 8 << 20  # room for the largest SynthID table
+_FILE_VERSION = 2
 _FORMAT_VERSION = 1
-_MOST_BYTES = 8 << 20  # room for the largest SynthID table
+
+Status = Literal["active", "retired", "revoked"]
+
+_PINNED = {"name": str, "fingerprint": str, "size": int}
+# What a key records of each kind of unit, beside its `kind`.
+_UNIT_FIELDS: dict[str, dict[str, Any]] = {
+    "tokens": _PINNED | {"revision": str | None},
+    "letters": _PINNED,
+    "words": {},
+}
+_WHEREABOUTS = ("name", "revision")  # where a unit's files are found; the owner may edit these
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Record:
     name: str
     id: str
+    status: Status = "active"
+    dates: dict[str, str] = field(default_factory=dict)  # created, retired, revoked
     scheme: str
     format: str
     format_version: int = _FORMAT_VERSION
     settings: dict[str, Any]
     secret: dict[str, Any] = field(repr=False)
     device: str | None
-    tokenizer: Vocabulary
+    unit: dict[str, Any]
 
-    def checksum(self) -> str:
+    @property
+    def vocabulary(self) -> Vocabulary | None:
+        if self.unit["kind"] not in ("tokens", "letters"):
+            return None
+        return Vocabulary(**{name: value for name, value in self.unit.items() if name != "kind"})
+
+    def checksum(self, version: int = _FILE_VERSION) -> str:
         """Over all that decides the numbers: a slip there would read as "not detected"."""
         parts = [self.scheme, self.format, self.settings, self.secret, self.device]
+        if version > 1:
+            parts.append({n: value for n, value in self.unit.items() if n not in _WHEREABOUTS})
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def read_json(path: Path, what: str) -> dict[str, Any]:
-    """A small JSON object that holds a secret: no error quotes it or chains to one that does."""
+def unit_of(vocabulary: Vocabulary) -> dict[str, Any]:
+    """How a key records the tokens or letters of `vocabulary`."""
+    kind = "letters" if vocabulary.letters else "tokens"
+    return {"kind": kind} | {name: getattr(vocabulary, name) for name in _UNIT_FIELDS[kind]}
+
+
+def read_bytes(path: Path, what: str) -> bytes:
+    """A small file that holds a secret."""
     try:
         with path.open("rb") as file:
-            data = file.read(_MOST_BYTES + 1)
+            return file.read(MOST_BYTES + 1)
     except OSError as error:
-        raise PivotmarkError(f"cannot read the {what} {path}: {error.strerror}") from None
+        raise PivotmarkError(f"cannot read {what}: {error.strerror}") from None
+
+
+def json_object(data: str | bytes, what: str) -> dict[str, Any]:
+    """JSON that holds a secret: no error quotes it or chains to one that does."""
     try:
-        content, cause = json.loads(data), "it is not a JSON object"
+        content = json.loads(data.removeprefix("\ufeff") if isinstance(data, str) else data)
+        cause = "it is not a JSON object"
     except json.JSONDecodeError as error:
         content, cause = None, f"it is not valid JSON (line {error.lineno}, column {error.colno})"
     except (ValueError, RecursionError):
         content, cause = None, "it is not JSON text"
     if not isinstance(content, dict):
-        raise PivotmarkError(f"the {what} {path} is damaged: {cause}")
+        raise PivotmarkError(f"{what} is damaged: {cause}")
     return content
 
 
-def read(path: Path) -> Record:
-    content = read_json(path, "key")
-    if "pivotmark_key" not in content:
+def parse(data: str | bytes, what: str) -> Record:
+    """The record in a key file of any version. Errors call the file `what`."""
+    content = json_object(data, what)
+    if MARKER not in content:
         raise PivotmarkError(
-            f"{path} is not a pivotmark key; `pivotmark key import` makes one of engine settings"
+            f"{what} is not a pivotmark key; `pivotmark key import` makes one of engine settings"
         )
-    versions = content.pop("pivotmark_key"), content.get("format_version", _FORMAT_VERSION)
-    if versions != (_FILE_VERSION, _FORMAT_VERSION):
-        raise PivotmarkError(
-            f"the key {path} has a version that this pivotmark does not know; upgrade"
-        )
-    checksum = content.pop("checksum", None)
+    version, checksum = content.pop(MARKER), content.pop("checksum", None)
+    too_new = PivotmarkError(f"{what} has a version that this pivotmark does not know; upgrade")
+    if version not in (1, 2) or content.get("format_version", _FORMAT_VERSION) != _FORMAT_VERSION:
+        raise too_new
     try:
-        record = Record(tokenizer=Vocabulary(**content.pop("tokenizer")), **content)
-    except (TypeError, KeyError):
-        raise PivotmarkError(f"the key {path} is damaged: a field is missing or unknown") from None
-    labels = (record.name, record.id, record.tokenizer.name, record.tokenizer.fingerprint)
-    if (
-        not all(isinstance(label, str) for label in labels)
-        or type(record.tokenizer.size) is not int
-    ):
-        raise PivotmarkError(f"the key {path} is damaged: its name, id or tokenizer is malformed")
-    if checksum != record.checksum():
+        if version == 1:
+            content["unit"] = unit_of(Vocabulary(**content.pop("tokenizer")))
+        record = Record(**content)
+        if record.unit["kind"] not in _UNIT_FIELDS:
+            raise too_new
+    except (TypeError, KeyError, AttributeError):
+        raise PivotmarkError(f"{what} is damaged: a field is missing or unknown") from None
+    if not _well_formed(record):
+        raise PivotmarkError(f"{what} is damaged: its name, id, status, dates or unit is malformed")
+    if checksum != record.checksum(version):
         raise PivotmarkError(
-            f"the key {path} is damaged: its secret or settings were changed; restore a backup"
+            f"{what} is damaged: its secret or settings were changed; restore a backup"
         )
     return record
 
 
-def write(path: Path, record: Record) -> None:
-    content = {"pivotmark_key": _FILE_VERSION, **asdict(record), "checksum": record.checksum()}
-    try:
-        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-    except FileExistsError:
-        raise PivotmarkError(f"{path} exists, and a key is never written over a file") from None
-    except OSError as error:
-        raise PivotmarkError(f"cannot write the key {path}: {error.strerror}") from None
-    try:
-        with open(descriptor, "w") as file:
-            file.write(json.dumps(content, indent=2) + "\n")
-            file.flush()
-            os.fsync(descriptor)
-    except OSError as error:
-        path.unlink()
-        raise PivotmarkError(f"cannot write the key {path}: {error.strerror}") from None
+def to_json(record: Record) -> str:
+    content = {MARKER: _FILE_VERSION, **asdict(record), "checksum": record.checksum()}
+    return json.dumps(content, indent=2) + "\n"
+
+
+def write(path: Path, record: Record, *, replace: bool = False) -> None:
+    with writing(f"the key {path}"):
+        try:
+            with written_whole(path, private=True, replace=replace) as draft:
+                draft.write_bytes(to_json(record).encode())
+        except FileExistsError:
+            raise PivotmarkError(f"{path} exists, and a key is never written over a file") from None
+
+
+def _well_formed(record: Record) -> bool:
+    fields = {"kind": str, **_UNIT_FIELDS[record.unit["kind"]]}
+    return (
+        record.status in get_args(Status)
+        and isinstance(record.dates, dict)
+        and all(isinstance(text, str) for text in (record.name, record.id, *record.dates.values()))
+        and record.unit.keys() <= fields.keys()
+        and all(isinstance(record.unit.get(name), kind) for name, kind in fields.items())
+    )

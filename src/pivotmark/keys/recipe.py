@@ -26,6 +26,8 @@ class Recipe:
     needs_device: Callable[[Values], bool] = lambda values: False
     # Runs once, on import: fills in what the engine reads from elsewhere.
     complete: Callable[[Values, Vocabulary], Values] = lambda values, vocabulary: values
+    # For a format that takes no tokenizer: the unit as the key file records it.
+    unit: Callable[[Values], dict[str, Any]] | None = None
 
 
 def weak_key(*keys: int, published: tuple[int, ...] = ()) -> list[str]:

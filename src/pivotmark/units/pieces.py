@@ -33,15 +33,16 @@ class Pieces:
 
     @classmethod
     def of(cls, file: TokenizerFile) -> "Pieces":
-        def write(path: Path) -> None:
-            pieces = cls.from_spellings(_spellings(file.spec()))
+        def save(pieces: "Pieces", path: Path) -> None:
             np.savez(path, pieces.spellings, pieces.bounds, pieces.endings)
 
-        def read(path: Path) -> "Pieces":
+        def load(path: Path) -> "Pieces":
             with np.load(path) as arrays:
                 return cls(*arrays.values())
 
-        return file.derived("pieces.npz", write, read)
+        return file.derived(
+            "pieces.npz", lambda: cls.from_spellings(_spellings(file.spec())), save, load
+        )
 
     def breaks(self, ids: TokenIds) -> Any:
         """Per token, the kind of ending that stands just before it."""

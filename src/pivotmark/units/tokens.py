@@ -7,6 +7,7 @@ the two are known to differ.
 
 import json
 import re
+import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
@@ -39,8 +40,7 @@ class Tokenizer(ABC):
     @staticmethod
     def of(vocabulary: Vocabulary) -> "Tokenizer":
         """The tokenizer that a key names. One that has changed since is an error."""
-        vocabulary.require_same(vocabulary.name, "the tokenizer")
-        return _tokenizer(vocabulary.letters or TokenizerFile.of(vocabulary.name))
+        return _tokenizer(vocabulary.source())
 
     @property
     @abstractmethod
@@ -66,7 +66,10 @@ class _AlphabetTokenizer(Tokenizer):
 class _ModelTokenizer(Tokenizer):
     def __init__(self, file: TokenizerFile) -> None:
         self._file = file
-        self._fast = file.derived("encoder-0.1.tkz", self._write_checked, _read_fast)
+        try:
+            self._fast = file.derived("encoder-0.1.tkz", self._checked_fast, _save_fast, _read_fast)
+        except OSError:
+            self._fast = None
 
     @cached_property
     def pieces(self) -> Pieces:
@@ -121,16 +124,17 @@ class _ModelTokenizer(Tokenizer):
         # Version 1.0 encodes only once compiled; the version that transformers pins, directly.
         return loaded.compile() if hasattr(loaded, "compile") else loaded
 
-    def _write_checked(self, path: Path) -> None:
-        """Save tokie's compiled form, or an empty file if it cannot match the reference."""
+    def _checked_fast(self) -> Any:
+        """tokie's encoder, or None if it cannot match the reference."""
         expected = self._reference_ids(_PROBE)
         try:
-            tokie.Tokenizer.from_json(str(self._file.path)).save(str(path))
-            if _read_fast(path).encode(_PROBE, add_special_tokens=False).ids == expected:
-                return
+            fast = _compiled(self._file)
+            matches = fast.encode(_PROBE, add_special_tokens=False).ids == expected
+        except OSError:
+            raise  # no verdict on tokie, so it must not be cached as one
         except Exception:
-            pass
-        path.write_bytes(b"")
+            return None
+        return fast if matches else None
 
 
 @cache
@@ -138,10 +142,26 @@ def _tokenizer(source: TokenizerFile | str) -> Tokenizer:
     return _AlphabetTokenizer(source) if isinstance(source, str) else _ModelTokenizer(source)
 
 
+def _compiled(file: TokenizerFile) -> Any:
+    if file.limit is None:
+        return _unlimited(tokie.Tokenizer.from_json(str(file.path)))
+    with tempfile.TemporaryDirectory() as scratch:  # tokie reads only files
+        (path := Path(scratch, "tokenizer.json")).write_text(json.dumps(file.spec()))
+        return _unlimited(tokie.Tokenizer.from_json(str(path)))
+
+
+def _save_fast(fast: Any, path: Path) -> None:
+    """An empty file stands for "tokie does not suit this tokenizer"."""
+    if fast is not None:
+        fast.save(str(path))
+        _read_fast(path).encode(_PROBE)
+
+
 def _read_fast(path: Path) -> Any:
-    if not path.stat().st_size:
-        return None
-    fast = tokie.Tokenizer.from_file(str(path))
+    return _unlimited(tokie.Tokenizer.from_file(str(path))) if path.stat().st_size else None
+
+
+def _unlimited(fast: Any) -> Any:
     fast.no_truncation()
     fast.no_padding()
     return fast

@@ -8,7 +8,8 @@ from pivotmark.keys.recipe import Recipe, Values, weak_key
 from pivotmark.randomness.transformers_green import LeftHash, SelfHash
 from pivotmark.schemes.greenlist import GreenList
 from pivotmark.settings import FLAG, choice, integer, number, or_null
-from pivotmark.units.vocabulary import Vocabulary, model_file
+from pivotmark.units.hub import model_file
+from pivotmark.units.vocabulary import Vocabulary
 
 _PUBLISHED = 15485863
 _SEED_BITS = "a CPU's green lists depend on only 32 bits of the secret: short enough to guess"

@@ -14,7 +14,7 @@ from pivotmark.keys.key import Key
 from pivotmark.lab.frame.bench import Bench
 from pivotmark.lab.prompts import prompts
 from pivotmark.progress import progress_bar
-from pivotmark.units.vocabulary import model_file
+from pivotmark.units.hub import model_file
 
 BASE_MODEL, CHAT_MODEL = "distilbert/distilgpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"
 
