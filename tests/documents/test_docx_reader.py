@@ -102,7 +102,7 @@ def test_text_boxes_frames_and_footnotes_are_read_once():
         (lambda: saved(docx.Document())[:5000], "damaged"),
         (lambda: package("<w:p>"), "damaged"),
         (lambda: package("<w:p><w:blip/></w:p>"), "pictures"),
-        (lambda: archive({"content.xml": "<text/>"}), "not a Word document"),
+        (lambda: archive({"Index/Document.iwa": ""}), "Apple Pages"),
         (lambda: package(" " * 51_000_000), "swells"),
         (lambda: package("<a/>" * 3_100_000), "swells"),
     ],

@@ -1,5 +1,4 @@
 import csv
-import gzip
 import hashlib
 import io
 import json
@@ -44,11 +43,10 @@ def test_tampered_utf8_is_not_taken_for_another_encoding(text):
         ("a.txt", b"", "empty"),
         ("a.txt", b" \n", "no text"),
         ("a.txt", b"\xef\xbb\xbf", "no text"),
-        ("a.png", bytes(range(256)) * 4, "binary"),
+        ("a.bin", bytes(range(256)) * 4, "binary"),
         ("a.txt", "Это обычный русский текст, сохранённый давно.".encode("cp1251"), "encoding"),
         ("a.docx", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "encrypted"),
-        ("a.doc", b"{\\rtf1 hello}", "RTF"),
-        ("a.gz", gzip.compress(b"hello"), "gzip"),
+        ("a.7z", b"7z\xbc\xaf\x27\x1c\0", "7z archive"),
         ("a.jsonl", b"\n\n", "no text"),
         ("a.json", b'{\n"text": ', "broken JSON"),
         ("a.csv", b"name;answer\n1;hello\n", "'name', 'answer'"),

@@ -2,32 +2,41 @@
 
 import os
 import re
+from typing import TYPE_CHECKING
 
-from pivotmark.errors import PivotmarkError
+from pivotmark.documents.refusals import refuse_file, refuse_package
 
-_BY_SIGNATURE = {b"%PDF-": "pdf", b"PK\x03\x04": "docx"}
-_BY_SUFFIX = {
-    ".txt": "plain",
-    ".md": "plain",
-    ".markdown": "plain",
-    ".html": "html",
-    ".htm": "html",
-    ".xhtml": "html",
-    ".docx": "docx",
-    ".pdf": "pdf",
-    ".csv": "table",
-    ".tsv": "table",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".json": "json_file",
-    ".fasta": "fasta",
-    ".faa": "fasta",
-    ".fa": "fasta",
+if TYPE_CHECKING:
+    from pivotmark.documents.package import Package
+
+# These overrule the name. "zip" stands for every format built on it: see `package_reader`.
+_BY_SIGNATURE = {
+    rb"%PDF-": "pdf",
+    rb"PK(\x03\x04|\x05\x06)": "zip",
+    rb"(\xef\xbb\xbf)?\s*\{\\rtf": "rtf",
+    rb"(?s)\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0{4}"
+    rb"|....ftypavi[fs]": "picture",
 }
-# Sequences are often saved as .txt. A quotation has no such run of letters below its ">" line.
-_FASTA = re.compile(
-    rb"(;[^\r\n]*[\r\n]+)*>[^\r\n]*[\r\n]+([A-Za-z0-9 .*-]*[A-Za-z]{40}|[A-Z*]{12,}[\r\n]+>)"
-)
+_SUFFIXES = {
+    "plain": ".txt .md .markdown",
+    "html": ".html .htm .xhtml",
+    "zip": ".zip .docx .xlsx .pptx .odt .ods .epub",
+    "pdf": ".pdf",
+    "picture": ".png .jpg .jpeg .gif .tif .tiff .webp .bmp",
+    "subtitles": ".srt .vtt .ass .ssa .sbv",
+    "table": ".csv .tsv",
+    "jsonl": ".jsonl .ndjson",
+    "json_file": ".json",
+    "fasta": ".fasta .faa .fa",
+}
+_BY_SUFFIX = {suffix: reader for reader, each in _SUFFIXES.items() for suffix in each.split()}
+# Formats that are often saved as .txt, and that no prose opens like.
+_BY_SURE_OPENING = {
+    # A quotation has no such run of letters below its ">" line.
+    rb"(;[^\r\n]*[\r\n]+)*>[^\r\n]*[\r\n]+"
+    rb"([A-Za-z0-9 .*-]*[A-Za-z]{40}|[A-Z*]{12,}[\r\n]+>)": "fasta",
+    rb"WEBVTT\s|\d+\s+\d+:\d\d:\d\d[,.]\d+ *--> |\[Script Info\]": "subtitles",
+}
 # For standard input and unknown suffixes.
 _BY_OPENING = {
     rb'\{[ \t]*"': "jsonl",
@@ -35,25 +44,50 @@ _BY_OPENING = {
     rb'[^`\n]*\n\{"(id|ids|text)"': "jsonl",  # the first row is broken
     rb"(?i)<(!doctype html|html)": "html",
 }
-_REFUSED = {
-    b"\xd0\xcf\x11\xe0": "an encrypted Office file, or one in the old .doc format; "
-    "save it as DOCX without a password",
-    b"{\\rtf": "RTF is not read; save the file as DOCX",
-    b"\x1f\x8b": "the file is compressed with gzip; unpack it first",
+_BY_MEDIA_TYPE = {
+    b"application/vnd.oasis.opendocument.text": "odt",
+    b"application/epub+zip": "epub",
+}
+_BY_MAIN_PART = {
+    rb"wordprocessingml\.\w+\.main|ms-word\.[\w.]+\.main": "docx",
+    rb"presentationml\.\w+\.main|ms-powerpoint\.[\w.]+\.main": "pptx",
+}
+_BY_MEMBER = {
+    "word/document.xml": "docx",
+    "ppt/presentation.xml": "pptx",
+    "META-INF/container.xml": "epub",
 }
 
 
-def reader_name(name: str, head: bytes, otherwise: str) -> str:
+def reader_name(name: str, head: bytes, otherwise: str = "plain") -> str:
     """The module in `readers` for the file called `name` that begins with `head`."""
-    for signature, cause in _REFUSED.items():
-        if head.startswith(signature):
-            raise PivotmarkError(cause)
-    for signature, reader in _BY_SIGNATURE.items():
-        if head.startswith(signature):
-            return reader
-    named = _BY_SUFFIX.get(os.path.splitext(name)[1].lower())
+    if signed := _matching(_BY_SIGNATURE, head):
+        return signed
+    suffix = os.path.splitext(name)[1].lower()
+    refuse_file(suffix, head)
+    named = _BY_SUFFIX.get(suffix)
     opening = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")  # in any UTF
-    if named in (None, "plain") and _FASTA.match(opening):
-        return "fasta"
-    guesses = (reader for pattern, reader in _BY_OPENING.items() if re.match(pattern, opening))
-    return named or next(guesses, otherwise)
+    if named in (None, "plain") and (sure := _matching(_BY_SURE_OPENING, opening)):
+        return sure
+    return named or _matching(_BY_OPENING, opening) or otherwise
+
+
+def package_reader(package: "Package") -> str:
+    """The module in `readers` for a ZIP file, by what it holds."""
+    media_type = package.read("mimetype") or b""
+    for start, reader in _BY_MEDIA_TYPE.items():
+        if media_type.startswith(start):
+            return reader
+    for member, reader in _BY_MEMBER.items():
+        if member in package:
+            return reader
+    part_types = package.read("[Content_Types].xml") or b""
+    for pattern, reader in _BY_MAIN_PART.items():
+        if re.search(pattern, part_types):
+            return reader
+    refuse_package(package.names)
+    return "docx" if "_rels/.rels" in package else "archive"
+
+
+def _matching(readers: dict[bytes, str], start: bytes) -> str | None:
+    return next((reader for pattern, reader in readers.items() if re.match(pattern, start)), None)

@@ -5,15 +5,10 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
-from importlib import import_module
-from typing import BinaryIO
 
 from pivotmark.documents.document import Document
-from pivotmark.documents.formats import reader_name
-from pivotmark.documents.readers.source import Source
-from pivotmark.errors import PivotmarkError
+from pivotmark.documents.stack import STDIN, cause, read_stream
 
-STDIN = "-"
 _UNSEEN = (".", "~$")  # hidden files, and the lock files that Word keeps beside open documents
 
 
@@ -25,14 +20,14 @@ def read_inputs(inputs: Sequence[str], *, column: str | None = None) -> Iterator
             continue
         try:
             with nullcontext(sys.stdin.buffer) if found == STDIN else open(found, "rb") as stream:
-                yield from _read_stream(found, stream, column)
+                yield from read_stream(found, stream, column)
         except OSError as error:
             yield _unreadable(found, error)
 
 
 def read_bytes(name: str, data: bytes, *, column: str | None = None) -> Iterator[Document]:
     """The documents in a file's contents. `name` gives the format and the ids."""
-    return _read_stream(name, io.BytesIO(data), column)
+    return read_stream(name, io.BytesIO(data), column)
 
 
 def list_inputs(inputs: Sequence[str]) -> Iterator[str | Document]:
@@ -65,29 +60,4 @@ def _walk(folder: str, visited: set[str]) -> Iterator[str | Document]:
 
 
 def _unreadable(name: str, error: OSError) -> Document:
-    return Document(id=name, error=f"cannot be read: {error.strerror or error}")
-
-
-def _read_stream(name: str, stream: BinaryIO, column: str | None) -> Iterator[Document]:
-    source, found = Source(name, stream, column), False
-    try:
-        if not source.head:
-            raise PivotmarkError("the file is empty")
-        reader = reader_name(name, source.head, "table" if name == STDIN and column else "plain")
-        for document in import_module(f"pivotmark.documents.readers.{reader}").read(source):
-            if document.ids is None and document.text is not None and _is_blank(document.text):
-                break
-            document.sha256, found = source.sha256, True
-            yield document
-        if not found:
-            raise PivotmarkError("the file holds no text")
-    except PivotmarkError as error:
-        yield Document(id=name, error=str(error), sha256=source.sha256)
-    except OSError as error:
-        yield _unreadable(name, error)
-    except Exception as error:  # parsers fail in many ways, and the other files must go on
-        yield Document(id=name, error=f"the file is damaged ({type(error).__name__})")
-
-
-def _is_blank(text: str) -> bool:
-    return not text or text.isspace()
+    return Document(id=name, error=cause(error))

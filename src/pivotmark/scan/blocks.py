@@ -14,8 +14,8 @@ import pyarrow.parquet as pq
 from pivotmark.documents.document import Document
 from pivotmark.documents.formats import reader_name
 from pivotmark.documents.inputs import read_bytes
+from pivotmark.documents.limits import MAX_BYTES, TOO_LARGE
 from pivotmark.documents.readers.jsonl import line_document
-from pivotmark.documents.readers.source import MAX_BYTES, TOO_LARGE
 from pivotmark.documents.rows import missing_column, plain_name, row_document
 from pivotmark.errors import PivotmarkError
 from pivotmark.scan.corpus import File

@@ -9,7 +9,8 @@ import re
 from collections.abc import Iterator
 
 from pivotmark.documents.document import Document
-from pivotmark.documents.readers.source import MAX_BYTES, TOO_LARGE, Source
+from pivotmark.documents.limits import MAX_BYTES, TOO_LARGE
+from pivotmark.documents.readers.source import Source
 from pivotmark.errors import PivotmarkError
 
 # Stops, an alignment's gaps, breaks between chains, and the numbers of a pasted listing.

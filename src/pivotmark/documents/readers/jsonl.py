@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from itertools import count
 
 from pivotmark.documents.document import Document
-from pivotmark.documents.readers.source import MAX_BYTES, TOO_LARGE, Source
+from pivotmark.documents.limits import MAX_BYTES, TOO_LARGE
+from pivotmark.documents.readers.source import Source
 from pivotmark.documents.rows import row_document
 
 

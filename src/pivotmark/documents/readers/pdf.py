@@ -13,7 +13,8 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as pdfium_c
 
 from pivotmark.documents.document import Document
-from pivotmark.documents.readers.source import MAX_BYTES, Source
+from pivotmark.documents.limits import MAX_BYTES
+from pivotmark.documents.readers.source import Source
 from pivotmark.errors import PivotmarkError
 
 MAX_PAGES = 10_000

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from itertools import islice
 
 from pivotmark.documents.document import Document
+from pivotmark.documents.limits import MAX_BYTES
 from pivotmark.documents.readers.plain import decode
-from pivotmark.documents.readers.source import MAX_BYTES, Source
+from pivotmark.documents.readers.source import Source
 from pivotmark.documents.rows import missing_column, plain_name, row_document
 from pivotmark.errors import PivotmarkError
 
