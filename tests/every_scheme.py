@@ -8,6 +8,7 @@ from marking import marked_ids
 from pivotmark import Key
 from pivotmark.schemes import BUILT_IN
 from pivotmark.schemes.scheme import Step
+from pivotmark.schemes.selector import Draft
 
 SECRET = "000102030405060708090a0b0c0d0e0f"
 CASES = {name: (name, {}) for name in BUILT_IN if name != "payload"}
@@ -41,6 +42,10 @@ def pinned(scheme, batch):
     return "pivots", scheme.evidence(batch).pivots
 
 
+def draft_of(ids):
+    return Draft(ids=tuple(ids), length=len(ids))
+
+
 def marked_run(key, length, seed=0, vocabulary=200):
     """Ids under any scheme, WaterMax included, from lively distributions."""
     if key.scheme.name != "watermax":
@@ -48,5 +53,5 @@ def marked_run(key, length, seed=0, vocabulary=200):
     rng, ids = np.random.default_rng(seed), []
     while len(ids) < length:
         drafts = rng.integers(vocabulary, size=(key.scheme.drafts, key.scheme.chunk)).tolist()
-        ids += drafts[key.scheme.best_draft(ids, drafts, rng)]
+        ids += drafts[key.scheme.best(draft_of(ids), [*map(draft_of, drafts)], rng)]
     return ids[:length]

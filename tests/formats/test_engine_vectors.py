@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from pivotmark import Key, Sampler
-from pivotmark.generate.device_rows import DeviceRows
+from pivotmark.generate.device_logits import DeviceLogits
 from pivotmark.randomness.steps import PADDING
 from pivotmark.schemes.scheme import Step
 from pivotmark.stats.testing.registry import resolve
@@ -113,7 +113,9 @@ def test_samplers(engine, case):
     rng = np.random.default_rng(0)
     if "token" in expected:
         assert Sampler(key).sample(logits[None], [case["context"]])[0] == expected["token"]
-        on_device = DeviceRows(torch.tensor(logits[None]), key.scheme).sample([context], rng)
+        on_device = DeviceLogits(torch.tensor(logits[None]), key.scheme.as_race()).sample(
+            [context], rng
+        )
         assert on_device[0] == expected["token"]
     elif "boosted" in expected:
         boosted = key.scheme.source.boosted(

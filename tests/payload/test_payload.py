@@ -139,12 +139,14 @@ def test_each_token_keeps_its_distribution():
 
 def test_the_race_in_torch_picks_the_same_tokens():
     torch = pytest.importorskip("torch")
-    from pivotmark.generate.device_rows import DeviceRows
+    from pivotmark.generate.device_logits import DeviceLogits
 
     key, rng = payload_key(32).with_payload(2**32 - 1), np.random.default_rng(0)
     logits, contexts = rng.normal(0, 2, (50, 300)), rng.integers(0, 300, (50, 4)).astype(np.uint32)
-    tokens = DeviceRows(torch.from_numpy(logits), key.scheme).sample(list(contexts[:, None]), rng)
-    assert tokens.tolist() == Sampler(key).sample(logits, contexts).tolist()
+    tokens = DeviceLogits(torch.from_numpy(logits), key.scheme.as_race()).sample(
+        list(contexts[:, None]), rng
+    )
+    assert tokens == Sampler(key).sample(logits, contexts).tolist()
 
 
 def test_a_payload_travels_with_a_pickled_key_but_is_never_shown_or_saved(tmp_path):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from marking import SMOLLM, numbered_key
 
 from pivotmark import Key, Sampler
-from pivotmark.generate.device_rows import DeviceRows
+from pivotmark.generate.device_logits import DeviceLogits
 
 ENGINES = {
     "vllm": {"key": 2**63 + 5},
@@ -43,7 +43,10 @@ def test_same_token_as_the_full_argmax(key, size, spread, shift, cut, seed):
     context = rng.integers(0, 50000, (1, 4)).astype(np.uint32)
     expected = full_argmax(key, logits, context)
     assert Sampler(key).sample(logits[None], context)[0] == expected
-    assert DeviceRows(torch.tensor(logits[None]), key.scheme).sample([context], rng)[0] == expected
+    assert (
+        DeviceLogits(torch.tensor(logits[None]), key.scheme.as_race()).sample([context], rng)[0]
+        == expected
+    )
 
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32, torch.float64])
@@ -52,13 +55,15 @@ def test_torch_path_agrees_on_mixed_batches(key, dtype):
     ids = np.arange(48, dtype=np.uint32).reshape(12, 4)
     contexts = [None if row % 3 == 0 else ids[row : row + 1] for row in range(12)]
     host = Sampler(key).sample(logits, torch.tensor(ids.astype(np.int64)))
-    device = DeviceRows(logits, key.scheme).sample(contexts, np.random.default_rng(0))
+    device = DeviceLogits(logits, key.scheme.as_race()).sample(contexts, np.random.default_rng(0))
     keyed = [row for row in range(12) if row % 3]
-    assert host.dtype == device.dtype == torch.long
-    assert host[keyed].tolist() == device[keyed].tolist()
+    assert host.dtype == torch.long
+    assert host[keyed].tolist() == [device[row] for row in keyed]
 
 
 def test_free_steps_on_the_torch_path_follow_the_distribution(key):
     logits = torch.tensor([0.5, 0.3, 0.2, 0.0]).log().repeat(6000, 1)
-    tokens = DeviceRows(logits, key.scheme).sample([None] * 6000, np.random.default_rng(0))
+    tokens = DeviceLogits(logits, key.scheme.as_race()).sample(
+        [None] * 6000, np.random.default_rng(0)
+    )
     assert np.bincount(tokens, minlength=4) / 6000 == pytest.approx([0.5, 0.3, 0.2, 0], abs=0.02)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from every_scheme import CASES, STEPWISE, always, key_of, marked_run, pinned, sample
+from every_scheme import CASES, STEPWISE, always, draft_of, key_of, marked_run, pinned, sample
 from marking import SMOLLM
 from scipy import stats
 
@@ -161,5 +161,5 @@ def test_every_watermax_draft_wins_equally_often():
     wins = []
     for _ in range(2000):
         written, *drafts = (rng.integers(49152, size=size).tolist() for size in (6, 0, 1, 3, 8))
-        wins.append(scheme.best_draft(written, drafts, rng))
+        wins.append(scheme.best(draft_of(written), [*map(draft_of, drafts)], rng))
     assert fit(np.bincount(wins), [0.25] * 4) > 1e-4

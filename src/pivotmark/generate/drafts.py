@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from pivotmark.schemes.selector import Draft
 from pivotmark.schemes.watermax import WaterMax
 
 
@@ -41,7 +42,8 @@ def best_of_drafts(
         for group, own in enumerate(chunks.split(scheme.drafts)):
             answer = answers[going[group]]
             drafts = [before_stop(draft, stop_ids) for draft in own.tolist()]
-            best = scheme.best_draft(answer, drafts, rng)
+            written = Draft(ids=tuple(answer), length=len(answer))
+            best = scheme.best(written, [Draft(ids=tuple(ids)) for ids in drafts], rng)
             answer += drafts[best]
             if len(drafts[best]) == chunks.shape[1]:
                 unfinished[going[group]] = group * scheme.drafts + best

@@ -1,6 +1,5 @@
 """Marked tokens from logits, in any generation loop."""
 
-import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,33 +7,59 @@ import numpy as np
 
 from pivotmark.arrays import TokenIds
 from pivotmark.errors import PivotmarkError
-from pivotmark.generate.rows import rows_of
+from pivotmark.generate.sequence import MarkedSequence, sample_each
+from pivotmark.generate.spellings import spellings
 from pivotmark.keys.key import Key
-from pivotmark.randomness.steps import ends_in_repeat
+from pivotmark.schemes.scheme import Scheme
+from pivotmark.schemes.selector import Selector
 
 FREE_BITS = 7.0
 
 
 @dataclass(slots=True)
 class State:
-    """What a batch of sequences carries from step to step. Row i must stay sequence i.
-
-    A sequence is sampled freely until its tokens' surprisal reaches `free_bits`, so that one
-    prompt gets many answers. `rng` makes every draw that the key does not decide.
-    """
+    """The sequences of one batch. Row i must stay sequence i."""
 
     rng: np.random.Generator
     free_bits: float = FREE_BITS
-    spent_bits: list[float] = field(default_factory=list)
+    sequences: list[MarkedSequence] = field(default_factory=list)
 
 
 class Sampler:
-    """Draws each next token from the model's distribution, using the key's numbers."""
+    """Draws each next token from the model's distribution, using the key's numbers.
 
-    def __init__(self, key: Key) -> None:
-        key.scheme.require_stepwise()
-        self.key = key
-        self._scheme = key.scheme
+    To sample from logits, a key on words needs the model's `vocabulary`: a tokenizer's name, a
+    transformers tokenizer, or a list of the text or bytes that each token writes.
+    """
+
+    def __init__(self, key: Key | Scheme, vocabulary: Any = None) -> None:
+        if isinstance(key, Key):
+            key.require_active()
+            if isinstance(vocabulary, str):
+                key.require_model(vocabulary, "the tokenizer")
+        self._scheme = key.scheme if isinstance(key, Key) else key
+        if isinstance(self._scheme, Selector):
+            raise PivotmarkError(
+                f"{self._scheme.name} chooses among whole drafts, so it cannot mark one token at a "
+                "time: use `pivotmark generate` or pivotmark.Writer, or a key of another scheme"
+            )
+        self._new_memory, self._pieces = self._scheme.memories(None), None
+        if self._new_memory and vocabulary is not None:
+            self._pieces = spellings(vocabulary)
+            self._new_memory = self._scheme.memories(self._pieces)
+
+    @property
+    def needs_vocabulary(self) -> bool:
+        """Whether only candidates given as text can be marked, and logits cannot."""
+        return self._new_memory is not None and self._pieces is None
+
+    def start(
+        self, seed: int | np.random.Generator | None = None, *, free_bits: float = FREE_BITS
+    ) -> MarkedSequence:
+        """A new sequence; a `seed` makes it repeatable."""
+        memory = self._new_memory() if self._new_memory else None
+        rng = np.random.default_rng(seed)
+        return MarkedSequence(self._scheme, memory, self._pieces, rng, free_bits)
 
     def new_state(self, seed: int | None = None, *, free_bits: float = FREE_BITS) -> State:
         """The state for one batch of new sequences; a `seed` makes them repeatable."""
@@ -49,33 +74,30 @@ class Sampler:
         logits = logits if hasattr(logits, "ndim") else np.asarray(logits)
         if logits.ndim == 1:
             return self.sample(logits[None], ids, state)[0]
-        rows = rows_of(logits, self._scheme)
-        histories = _histories(ids, len(logits))
-        state = state or State(np.random.default_rng(), free_bits=0.0)
-        state.spent_bits = state.spent_bits or [0.0] * len(histories)
-        if len(state.spent_bits) != len(histories):
+        if state is None and self._new_memory:
             raise PivotmarkError(
-                f"this state holds {len(state.spent_bits)} sequences, but the logits have "
+                "a key on words remembers each sequence's earlier steps: pass a state from "
+                "`new_state()`, or use `start()`"
+            )
+        histories = _histories(ids, len(logits))
+        state = state or self.new_state(free_bits=0.0)
+        state.sequences = state.sequences or [
+            self.start(state.rng, free_bits=state.free_bits) for _ in histories
+        ]
+        if len(state.sequences) != len(histories):
+            raise PivotmarkError(
+                f"this state holds {len(state.sequences)} sequences, but the logits have "
                 f"{len(histories)}; make a new state for each batch"
             )
-        opening = [row for row, spent in enumerate(state.spent_bits) if spent < state.free_bits]
-        contexts = [
-            None if spent < state.free_bits else self._fresh_context(history)
-            for spent, history in zip(state.spent_bits, histories, strict=True)
-        ]
-        tokens = rows.sample(contexts, state.rng)
-        for row in opening:
-            state.spent_bits[row] += rows.surprisal(row, tokens[row]) / math.log(2)
-        return rows.like_logits(tokens)
+        for sequence, history in zip(state.sequences, histories, strict=True):
+            # A caller may pass only the last few ids, which must not start the opening anew.
+            sequence.follow(history, keep_opening=True)
+        tokens = sample_each(state.sequences, logits)
+        if hasattr(logits, "detach"):
+            import torch
 
-    def _fresh_context(self, history: TokenIds) -> TokenIds | None:
-        """The context to key this step with, or None for a free step."""
-        source = self._scheme.source
-        if len(history) < source.width:
-            return None
-        if not source.marks_repeats and ends_in_repeat(history, source.width):
-            return None
-        return history[None, len(history) - source.width :]
+            return torch.tensor(tokens, dtype=torch.long, device=logits.device)
+        return np.array(tokens, np.int64)
 
 
 def _histories(ids: Any, batch: int) -> list[TokenIds]:

@@ -16,7 +16,7 @@ from pivotmark.keys.key import Key
 def for_transformers(key: Key) -> "WatermarkingConfig":
     """What to pass to `model.generate` as `watermarking_config`, as often as you like."""
     require_extra("models", "for_transformers")
-    return WatermarkingConfig(Sampler(key))
+    return WatermarkingConfig(Sampler(key), key)
 
 
 def require_sampling(*, do_sample: Any, top_k: int | None, top_p: float | None) -> None:
@@ -33,6 +33,7 @@ class WatermarkingConfig:
     """The interface of transformers' `BaseWatermarkingConfig`, which would print the secret."""
 
     sampler: Sampler
+    key: Key
 
     def validate(self) -> None:
         """The key was checked when it was made."""
@@ -49,10 +50,10 @@ class WatermarkingConfig:
         return _Processor(self.sampler)
 
     def to_dict(self) -> dict[str, str]:
-        return {"pivotmark_key": self.sampler.key.name, "id": self.sampler.key.id}
+        return {"pivotmark_key": self.key.name, "id": self.key.id}
 
     def __repr__(self) -> str:
-        return f"for_transformers({self.sampler.key!r})"
+        return f"for_transformers({self.key!r})"
 
     def __deepcopy__(self, memo: Any) -> "WatermarkingConfig":
         return self

@@ -26,6 +26,7 @@ BUILT_IN = {
     "watermax": "watermax.WaterMax",
     "payload": "payload.GumbelWithPayload",
 }
+_WAYS = ("sample", "memories", "best")  # to put the mark in: a scheme defines one
 _registered: dict[str, "type[Scheme]"] = {}
 
 
@@ -70,5 +71,8 @@ def _require_scheme(scheme: Any) -> None:
     from pivotmark.schemes.scheme import Scheme
 
     is_subclass = isinstance(scheme, type) and issubclass(scheme, Scheme)
-    if not is_subclass or scheme.__abstractmethods__ or not hasattr(scheme, "name"):
+    is_whole = is_subclass and not scheme.__abstractmethods__ and hasattr(scheme, "name")
+    if not is_whole or all(
+        getattr(scheme, way, None) is getattr(Scheme, way, None) for way in _WAYS
+    ):
         raise PivotmarkError(f"{scheme!r} must subclass Scheme and define name, sample and score")

@@ -8,7 +8,7 @@ of a 1. A bit's p is that uniform after a 1 and its complement after a 0. The to
 import math
 from collections.abc import Mapping
 from functools import cache
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from pivotmark.settings import Setting, integer
 from pivotmark.stats.evidence import Score
 from pivotmark.stats.laws import Gamma
 from pivotmark.stats.marked import MarkedLaw
+from pivotmark.units.vocabulary import Vocabulary
 
 _EDGE = 2.0**-53
 
@@ -32,6 +33,10 @@ class Binary(Scheme):
 
     def __init__(self, source: Native, bits: int) -> None:
         self.source, self.bits, self.marked = source, bits, _marked(bits)
+
+    @classmethod
+    def defaults(cls, vocabulary: Vocabulary) -> dict[str, Any]:
+        return {"bits": max(vocabulary.size - 1, 1).bit_length()}
 
     def sample(self, step: Step) -> int:
         uniforms = self.source.shared_uniforms(step.context, self.bits)[0]

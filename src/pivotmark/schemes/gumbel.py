@@ -9,7 +9,7 @@ from pivotmark.jit import kernel
 from pivotmark.randomness.source import UniformSource
 from pivotmark.randomness.steps import Steps, pair_identity
 from pivotmark.schemes.race import race
-from pivotmark.schemes.scheme import Scheme, Step
+from pivotmark.schemes.scheme import Race, Scheme, Step
 from pivotmark.stats import marked
 from pivotmark.stats.evidence import Score, SumLaw
 from pivotmark.stats.laws import Gamma, TwoGammas
@@ -28,6 +28,10 @@ class Gumbel(Scheme):
     def seeds(self, contexts: TokenIds, rng: np.random.Generator) -> Ints:
         """The seeds of the races after these contexts."""
         return self.source.seeds(contexts)
+
+    def as_race(self) -> Race | None:
+        is_plain = type(self).sample is Gumbel.sample  # a subclass may sample in its own way
+        return Race(self.source.mixer, self.seeds) if is_plain else None
 
     def sample(self, step: Step) -> int:
         return race(step, self.source.mixer, self.seeds(step.context, step.rng))

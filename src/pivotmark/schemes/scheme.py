@@ -1,21 +1,22 @@
 """What a scheme is: a way to sample, and a pivot that is uniform in unmarked text."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 
-from pivotmark.arrays import Floats, TokenIds
+from pivotmark.arrays import Floats, Ints, TokenIds
 from pivotmark.jit import kernel
 from pivotmark.randomness.native import Native
-from pivotmark.randomness.source import Source
-from pivotmark.randomness.steps import Steps
+from pivotmark.randomness.source import Mixer, Source
+from pivotmark.randomness.steps import Steps, ends_in_repeat
 from pivotmark.settings import Setting
 from pivotmark.stats.evidence import Evidence, Score
 from pivotmark.stats.marked import GUMBEL, MarkedLaw
 from pivotmark.units.batch import TokenBatch
+from pivotmark.units.vocabulary import Vocabulary
 
 _NEGLIGIBLE = 32.0  # tokens this far below the top logit hold under 1e-8 of the mass together
 
@@ -47,8 +48,38 @@ class Step:
         return int(tokens[quantile_index(weights, self.rng.random())])
 
 
+@dataclass(frozen=True, slots=True)
+class Race:
+    """A sampler that is nothing but a Gumbel-max race, and so can run on any device."""
+
+    mixer: Mixer
+    seeds: Callable[[TokenIds, np.random.Generator], Ints]  # of each context
+
+
+class Memory(Protocol):
+    """What a scheme on text remembers of one sequence. A position is a count of `append`s."""
+
+    def sample(self, step: Step) -> int:
+        """The marked token. It is appended next, by the caller."""
+
+    def choose(
+        self, pieces: Sequence[bytes], probabilities: Floats, rng: np.random.Generator
+    ) -> int:
+        """The index of the marked piece. It is appended next, by the caller."""
+
+    def append(self, piece: bytes) -> None:
+        """The text goes on with this piece, whoever chose it."""
+
+    def roll_back(self, length: int) -> None:
+        """Forget all that was chosen or appended at this position or later."""
+
+
 class Scheme(ABC):
-    """Subclass this for a new scheme. Every test, share and passages then work on it."""
+    """Subclass this for a new scheme. Every test, share and passages then work on it.
+
+    A step sampler defines `sample`, or `memories` if it marks text and not token ids. A scheme
+    that chooses among whole drafts is a `Selector`.
+    """
 
     name: ClassVar[str]
     settings: ClassVar[Mapping[str, Setting]] = {}  # a native key's, beside `context_width`
@@ -62,12 +93,34 @@ class Scheme(ABC):
         build: Any = cls
         return build(source, **settings)
 
-    def require_stepwise(self) -> None:  # noqa: B027
-        """Stop unless `sample` can mark one token at a time."""
+    @classmethod
+    def defaults(cls, vocabulary: Vocabulary) -> dict[str, Any]:
+        """A new key's settings, where they depend on its vocabulary."""
+        return {}
 
-    @abstractmethod
+    def memories(self, pieces: Sequence[bytes] | None) -> Callable[[], Memory] | None:
+        """What makes each sequence's memory, given the bytes that each token writes, if known.
+
+        None for a scheme whose `sample` needs only the last token ids.
+        """
+        return None
+
+    def next_context(self, written: TokenIds) -> TokenIds | None:
+        """The context of the step after `written`, or None if the key must not decide it."""
+        width = self.source.width
+        if len(written) < width:
+            return None
+        if not self.source.marks_repeats and ends_in_repeat(written, width):
+            return None
+        return written[None, len(written) - width :]
+
+    def as_race(self) -> Race | None:
+        """`sample` in a form that lets logits stay on a GPU, if it has one."""
+        return None
+
     def sample(self, step: Step) -> int:
-        """The marked token."""
+        """The next token: an ordinary draw, unless the scheme marks single steps."""
+        return step.draw(*step.support())
 
     @abstractmethod
     def score(self, steps: Steps) -> tuple[Floats, Mapping[str, Score]]:

@@ -1,23 +1,21 @@
 """WaterMax (Giboulot and Furon 2024): draft each chunk several times and keep the best scorer.
 
-A token's score is the standard normal at its uniform, which is the pivot. The drafts come from
-`pivotmark.generate.drafts`.
+A token's score is the standard normal at its uniform, which is the pivot.
 """
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import ClassVar, NoReturn
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri
 
 from pivotmark.arrays import Floats, Ints
-from pivotmark.errors import PivotmarkError
 from pivotmark.randomness.native import Native
 from pivotmark.randomness.steps import Steps
-from pivotmark.schemes.scheme import Scheme, Step
+from pivotmark.schemes.selector import Draft, Selector
 from pivotmark.settings import Setting, integer
 from pivotmark.stats.evidence import Score
 from pivotmark.stats.marked import MarkedLaw
@@ -33,7 +31,7 @@ class Normal:
         return np.where(counts > 0, log_ndtr(-totals / np.sqrt(counts.clip(1))), 0.0)
 
 
-class WaterMax(Scheme):
+class WaterMax(Selector):
     name = "watermax"
     settings: ClassVar[Mapping[str, Setting]] = {
         "drafts": integer(2, 64, 4),
@@ -46,21 +44,10 @@ class WaterMax(Scheme):
         self.source, self.drafts, self.chunk = source, drafts, chunk
         self.marked = _marked(drafts, chunk)
 
-    def sample(self, step: Step) -> int:
-        self.require_stepwise()
-
-    def require_stepwise(self) -> NoReturn:
-        raise PivotmarkError(
-            "watermax chooses among whole drafts, so it cannot mark one token at a time: use "
-            "`pivotmark generate` or pivotmark.generate.writer.Writer, or a key of another scheme"
-        )
-
-    def best_draft(
-        self, written: Sequence[int], drafts: Sequence[Sequence[int]], rng: np.random.Generator
-    ) -> int:
+    def best(self, written: Draft, drafts: Sequence[Draft], rng: np.random.Generator) -> int:
         """The index of the continuation of `written` that has the smallest p-value."""
-        evidence = self.evidence(TokenBatch.of([[*written, *draft] for draft in drafts]))
-        is_new = evidence.positions >= len(written)
+        evidence = self.evidence(TokenBatch.of([written.ids + draft.ids for draft in drafts]))
+        is_new = evidence.positions >= written.length
         owners = np.arange(len(drafts)).repeat(evidence.counts)[is_new]
         counts = np.bincount(owners, minlength=len(drafts))
         totals = np.bincount(owners, evidence.scores["ars"].values[is_new], len(drafts))

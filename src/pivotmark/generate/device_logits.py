@@ -4,43 +4,41 @@ Only the contexts' seeds travel to the device. The mixer is the very function th
 compiles, and scores are float64 in both, so the two pick the same token.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import torch
 
 from pivotmark.arrays import Ints, TokenIds
-from pivotmark.generate.rows import require_drawable
+from pivotmark.generate.logits import require_drawable
 from pivotmark.randomness.native import SPLITMIX
 from pivotmark.randomness.source import Mixer
-from pivotmark.schemes.gumbel import Gumbel
 from pivotmark.schemes.race import free_seeds
+from pivotmark.schemes.scheme import Race
 
 _MOST_ELEMENTS = 1 << 23  # per pass, to bound the 64-bit temporaries
 
 
-class DeviceRows:
-    def __init__(self, logits: Any, scheme: Gumbel) -> None:
-        self._logits, self._scheme = logits.detach(), scheme
+class DeviceLogits:
+    def __init__(self, logits: Any, race: Race) -> None:
+        self._logits, self._keyed = logits.detach(), race
         for row, top in enumerate(self._logits.amax(1).tolist()):
             require_drawable(row, top)
 
-    def sample(self, contexts: list[TokenIds | None], rng: np.random.Generator) -> Any:
+    def sample(self, contexts: Sequence[TokenIds | None], rng: np.random.Generator) -> list[int]:
         tokens = torch.empty(len(contexts), dtype=torch.long, device=self._logits.device)
         keyed = {row: context for row, context in enumerate(contexts) if context is not None}
         free = [row for row in range(len(contexts)) if row not in keyed]
         if keyed:
-            seeds = self._scheme.seeds(np.concatenate(list(keyed.values())), rng)
-            tokens[list(keyed)] = self._race(list(keyed), self._scheme.source.mixer, seeds)
+            seeds = self._keyed.seeds(np.concatenate(list(keyed.values())), rng)
+            tokens[list(keyed)] = self._race(list(keyed), self._keyed.mixer, seeds)
         if free:
             tokens[free] = self._race(free, SPLITMIX, free_seeds(rng, len(free)))
-        return tokens
+        return tokens.tolist()
 
-    def surprisal(self, row: int, token: Any) -> float:
+    def surprisal(self, row: int, token: int) -> float:
         return -float(self._logits[row].float().log_softmax(0)[token])
-
-    def like_logits(self, tokens: Any) -> Any:
-        return tokens
 
     def _race(self, rows: list[int], mixer: Mixer, seeds: Ints) -> Any:
         device, size = self._logits.device, self._logits.shape[1]
