@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pivotmark.errors import PivotmarkError
-from pivotmark.units.pieces import spellings_of
+from pivotmark.units.pieces import _spellings
 from pivotmark.units.vocabulary import TokenizerFile, tokens_of
 
 _ADVICE = "give a list of the text or UTF-8 bytes that each token writes"
@@ -37,7 +37,7 @@ def _decoded(spec: dict[str, Any]) -> list[bytes]:
             | [{"type": "Metaspace", "replacement": "▁"}]
             | [{"type": "Replace", "pattern": {"String": "▁"}, "content": " "}]
         ):
-            pieces = spellings_of(spec)
+            pieces = _spellings(spec)
         case [{"type": "WordPiece", "prefix": prefix}]:
             pieces = [
                 (token[len(prefix) :] if token.startswith(prefix) else f" {token}").encode()

@@ -41,7 +41,7 @@ class Pieces:
                 return cls(*arrays.values())
 
         return file.derived(
-            "pieces.npz", lambda: cls.from_spellings(spellings_of(file.spec())), save, load
+            "pieces.npz", lambda: cls.from_spellings(_spellings(file.spec())), save, load
         )
 
     def breaks(self, ids: TokenIds) -> Any:
@@ -61,8 +61,7 @@ def _ending(piece: str) -> int:
     return LINE if "\n" in piece else SENTENCE if _SENTENCE_END.search(piece) else 0
 
 
-def spellings_of(spec: dict[str, Any]) -> list[bytes]:
-    """Each token's bytes, from a tokenizer.json."""
+def _spellings(spec: dict[str, Any]) -> list[bytes]:
     tokens = tokens_of(spec)
     if "ByteLevel" not in json.dumps([spec.get("pre_tokenizer"), spec.get("decoder")]):
         return [
