@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from pivotmark import stats
     from pivotmark.documents.document import Document
+    from pivotmark.documents.inputs import read_inputs
     from pivotmark.errors import PivotmarkError
     from pivotmark.generate.sampler import Sampler
     from pivotmark.generate.transformers_hook import for_transformers
@@ -23,6 +24,7 @@ __all__ = [
     "Verifier",
     "for_transformers",
     "load_keys",
+    "read_inputs",
     "stats",
 ]
 
@@ -36,6 +38,7 @@ _HOMES = {
     "Verifier": "verify.verifier",
     "for_transformers": "generate.transformers_hook",
     "load_keys": "keys.key",
+    "read_inputs": "documents.inputs",
 }
 
 

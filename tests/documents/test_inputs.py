@@ -30,11 +30,28 @@ def test_text_arrives_as_given_in_any_encoding(encoding):
         TEXT.replace(" ", " \u200b"),
         TEXT.replace("e", "е"),
         "\x1b[31mé",
+        "stray\x01 symbols\x02 é" * 20,
+        TEXT.translate(str.maketrans("aceopxy", "асеорху")) * 9,
         "On Friday, fishermen rescued the\u200b people who were adrift near the coast. " * 40,
     ],
 )
 def test_tampered_utf8_is_not_taken_for_another_encoding(text):
     assert next(read_bytes("a.txt", text.encode())).text == text
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (
+            "========\nManagers\n========\n\n.. class:: ``A()``\n\nIt’s “**the**” way.\n" * 9,
+            "cp1252",
+        ),
+        ("Это обычный русский текст, сохранённый давно.", "cp1251"),
+        ("这是一个很普通的中文句子，用来测试编码。", "gb18030"),
+    ],
+)
+def test_what_windows_saved_is_read(text, encoding):
+    assert next(read_bytes("a.txt", text.encode(encoding))).text == text
 
 
 @pytest.mark.parametrize(
@@ -44,7 +61,6 @@ def test_tampered_utf8_is_not_taken_for_another_encoding(text):
         ("a.txt", b" \n", "no text"),
         ("a.txt", b"\xef\xbb\xbf", "no text"),
         ("a.bin", bytes(range(256)) * 4, "binary"),
-        ("a.txt", "Это обычный русский текст, сохранённый давно.".encode("cp1251"), "encoding"),
         ("a.docx", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "encrypted"),
         ("a.7z", b"7z\xbc\xaf\x27\x1c\0", "7z archive"),
         ("a.jsonl", b"\n\n", "no text"),

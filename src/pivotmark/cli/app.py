@@ -10,6 +10,7 @@ from pivotmark.cli.detect import detect
 from pivotmark.cli.generate import generate
 from pivotmark.cli.key import key_app
 from pivotmark.cli.lab import lab_app
+from pivotmark.cli.repeats import RefusesRepeats
 from pivotmark.cli.rewrite import rewrite
 from pivotmark.cli.scan import scan
 from pivotmark.cli.serve import serve
@@ -17,6 +18,7 @@ from pivotmark.cli.watch import watch
 
 # Plain help starts faster, and plain tracebacks show no local variables, which may hold keys.
 app = typer.Typer(
+    cls=RefusesRepeats,
     help="Watermark what a language model writes, and verify it from the text and the key alone.",
     no_args_is_help=True,
     add_completion=False,

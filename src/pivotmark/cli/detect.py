@@ -35,7 +35,7 @@ def detect(
             "or - for standard input.",
         ),
     ],
-    key: KeysOption,
+    key: KeysOption = None,
     test: TestOption = DEFAULT_TEST,
     alpha: AlphaOption = DEFAULT_ALPHA,
     assist: AssistOption = None,
@@ -65,7 +65,7 @@ def detect(
     from pivotmark.verify.verifier import Verifier
 
     if report is not None:
-        check_report_path(report, [*inputs, *map(str, key), *filter(None, [reference])])
+        check_report_path(report, [*inputs, *map(str, key or ()), *filter(None, [reference])])
     verifier = Verifier(
         load_keys(key),
         test=test,
@@ -75,7 +75,7 @@ def detect(
         repair=not no_repair,
     )
     checked: Iterable[Checked] = counted_on_terminal(
-        verifier.check_each(_without_keys(read_inputs(inputs, column=column), key))
+        verifier.check_each(_without_keys(read_inputs(inputs, column=column), key or []))
     )
     if report is not None:  # first, so that a reader who leaves early does not cost the report
         from pivotmark.report.page import render_report

@@ -9,9 +9,12 @@ DEFAULT_TEST = "auto"
 DEFAULT_ALPHA = 1e-4
 
 KeysOption = Annotated[
-    list[Path],
+    list[Path] | None,
     typer.Option(
-        "--key", metavar="KEY", help="A key file, or a folder of them. Repeat it for several keys."
+        "--key",
+        metavar="KEY",
+        help="A key file, or a folder of them. Repeat it for several keys. "
+        "Without it, PIVOTMARK_KEY holds a key file's contents.",
     ),
 ]
 TestOption = Annotated[str, typer.Option("--test", metavar="NAME", help="The statistical test.")]

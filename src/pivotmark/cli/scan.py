@@ -25,13 +25,13 @@ def scan(
             help="JSON Lines (plain, gzip or zstd), Parquet, documents, or folders of them.",
         ),
     ],
-    key: KeysOption,
     output: Annotated[
         Path,
         typer.Option(
             "--output", "-o", metavar="FOLDER", help="A new folder, or that of a stopped scan."
         ),
     ],
+    key: KeysOption = None,
     column: ColumnOption = None,
     fdr: Annotated[
         float, typer.Option(metavar="Q", help="The false-discovery rate of the summary.")

@@ -19,7 +19,7 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 def watch(
-    key: KeysOption,
+    key: KeysOption = None,
     source: Annotated[
         str,
         typer.Argument(

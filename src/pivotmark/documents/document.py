@@ -28,3 +28,5 @@ class Document:
     page_starts: Sequence[int] = ()  # where each page of a PDF starts in `text`
     unread: Sequence[Unread] = ()
     findings: Mapping[str, int] | None = None  # what the reader met, as {"hidden_text": characters}
+    row_name: str | None = None  # whose row of a table it is: its id, or a cell such as a name
+    column: str | None = None  # the chosen column that it came from

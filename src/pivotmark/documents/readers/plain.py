@@ -2,13 +2,18 @@
 
 from collections.abc import Iterator
 
-from charset_normalizer import from_bytes
+import chardet
 
 from pivotmark.documents.document import Document
 from pivotmark.documents.readers.source import Source
 from pivotmark.errors import PivotmarkError
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252"]
+# What Windows saves in each script. With rarer ones among them, short texts are misread.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *("cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "gb18030", "big5hkscs", "cp932", "cp949"),
+)
+_NOT_TEXT = "the file is binary, or its encoding is unknown; save it as UTF-8 text, DOCX or PDF"
 
 
 def read(source: Source) -> Iterator[Document]:
@@ -16,12 +21,13 @@ def read(source: Source) -> Iterator[Document]:
 
 
 def decode(data: bytes) -> str:
-    matches = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
-    # Invisible characters make UTF-8 look messy, and they are what a tamperer adds.
-    match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
-    if match is None or "\0" in (text := str(match)):
-        raise PivotmarkError(
-            "the file is binary, or its encoding is not UTF-8, UTF-16 or Windows-1252; "
-            "save it as UTF-8 text, DOCX or PDF"
-        )
+    found = chardet.detect(
+        data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False
+    )
+    try:
+        text = data.decode(found["encoding"] or "utf-8")
+    except UnicodeDecodeError:
+        raise PivotmarkError(_NOT_TEXT) from None
+    if "\0" in text:
+        raise PivotmarkError(_NOT_TEXT)
     return text.removeprefix("\ufeff")
