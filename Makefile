@@ -19,7 +19,7 @@ lint: $(VENV)/dev.ready
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# docs/performance.md says what DATA and PEERS hold. Run it on an idle machine.
+# docs/results/README.md says what DATA and PEERS hold. Run it on an idle machine.
 bench: $(VENV)/dev.ready
 	$(if $(and $(DATA),$(PEERS)),,$(error usage: make bench DATA=FOLDER PEERS=FOLDER))
 	$(BENCH).speed.verifying $(DATA) --peers $(PEERS)

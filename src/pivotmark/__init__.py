@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from pivotmark.generate.sampler import Sampler
     from pivotmark.generate.transformers_hook import for_transformers
     from pivotmark.keys.key import Key, load_keys
+    from pivotmark.lab.experiments import run as run_experiment
+    from pivotmark.report.page import render_report
     from pivotmark.verify.result import Result
     from pivotmark.verify.verifier import Verifier
 
@@ -25,6 +27,8 @@ __all__ = [
     "for_transformers",
     "load_keys",
     "read_inputs",
+    "render_report",
+    "run_experiment",
     "stats",
 ]
 
@@ -39,6 +43,8 @@ _HOMES = {
     "for_transformers": "generate.transformers_hook",
     "load_keys": "keys.key",
     "read_inputs": "documents.inputs",
+    "render_report": "report.page",
+    "run_experiment": "lab.experiments:run",
 }
 
 
@@ -46,5 +52,6 @@ def __getattr__(name: str) -> Any:
     if name == "stats":
         return import_module("pivotmark.stats")
     if name in _HOMES:
-        return getattr(import_module(f"pivotmark.{_HOMES[name]}"), name)
+        module, _, own_name = _HOMES[name].partition(":")
+        return getattr(import_module(f"pivotmark.{module}"), own_name or name)
     raise AttributeError(f"module 'pivotmark' has no attribute {name!r}")

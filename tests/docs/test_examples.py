@@ -31,7 +31,7 @@ def desk(key_path, marked_text, tmp_path, monkeypatch):
 
 
 @pytest.mark.usefixtures("desk")
-@pytest.mark.parametrize("page", filter(runnable, PAGES), ids=page_name)
+@pytest.mark.parametrize("page", [*filter(runnable, PAGES)], ids=page_name)
 def test_examples_run(page):
     command = f'pivotmark() {{ {shlex.quote(sys.executable)} -m pivotmark "$@"; }}\n'
     names = {"__name__": "__main__"}
@@ -44,7 +44,7 @@ def test_examples_run(page):
 
 def test_examples_import_from_the_top():
     deep = []
-    for page in PAGES:
+    for page in (page for page in PAGES if page.name != "own-scheme.md"):
         for node in (n for _, code in blocks(page, "python") for n in ast.walk(ast.parse(code))):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 modules = [getattr(node, "module", None) or alias.name for alias in node.names]

@@ -29,7 +29,7 @@ def splitmix(seed, counter):
 
 
 def specified(native_seed, bits, payload):
-    """The level and the seed, as docs/payload.md words them."""
+    """The level and the seed, as docs/reference/payload.md words them."""
     count = -(-bits // 8)
     level = min((splitmix(native_seed, 2**32) >> 32) * (count + 1) >> 32, count - 1)
     return level, (native_seed + splitmix(0, payload % 256 ** (level + 1))) % 2**64

@@ -1,4 +1,4 @@
-"""The scheme of docs/own-scheme.md, as a package of its own."""
+"""The scheme of docs/reference/own-scheme.md, as a package of its own."""
 
 import json
 import os
@@ -14,7 +14,7 @@ from pivotmark.schemes import register, scheme_named
 from pivotmark.schemes.gumbel import Gumbel
 from pivotmark.schemes.scheme import Scheme
 
-PAGE = (Path(__file__).parents[2] / "docs/own-scheme.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/reference/own-scheme.md").read_text()
 DEFINITION, *USES = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 
 

@@ -1,4 +1,4 @@
-"""The pivots as docs/schemes.md defines them, in plain integers, against the golden vectors."""
+"""The pivots of docs/reference/schemes.md, in plain integers, against the golden vectors."""
 
 import json
 import math

@@ -10,7 +10,7 @@ from pivotmark.schemes.scheme import Scheme
 from pivotmark.settings import integer, text
 from pivotmark.units.vocabulary import Vocabulary
 
-# An alphabet's default context is the shortest that has this many values (docs/proteins.md).
+# An alphabet's default context is the shortest with this many values (docs/reference/proteins.md).
 _FEWEST_CONTEXTS = 2**16
 
 

@@ -1,4 +1,4 @@
-"""Gumbel-max whose seeds also carry a number (docs/payload.md).
+"""Gumbel-max whose seeds also carry a number (docs/reference/payload.md).
 
 Each value has numbers of its own. So every value leaves the model's distribution as it is, and
 the last level's pivots are null under any value that was not written, whatever else the text holds.

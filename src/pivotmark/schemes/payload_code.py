@@ -1,4 +1,4 @@
-"""The payload's code, version 1: which seed a step races with (docs/payload.md).
+"""The payload's code, version 1: which seed a step races with (docs/reference/payload.md).
 
 A payload of L bytes has L levels. The key gives each context a level, and a step of level j is
 seeded by the payload's lowest j + 1 bytes. So the bytes can be found one after another, while a

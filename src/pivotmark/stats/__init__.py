@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from pivotmark.stats.discoveries import log10_qvalues
     from pivotmark.stats.locating.passages import passages
     from pivotmark.stats.locating.shares import share
     from pivotmark.stats.testing.single import Finding, test
@@ -13,6 +14,7 @@ __all__ = [
     "Finding",
     "efficiency",
     "least_favourable",
+    "log10_qvalues",
     "passages",
     "share",
     "test",
@@ -24,6 +26,7 @@ _HOMES = {
     "Finding": "testing.single",
     "efficiency": "theory",
     "least_favourable": "theory",
+    "log10_qvalues": "discoveries",
     "passages": "locating.passages",
     "share": "locating.shares",
     "test": "testing.single",

@@ -1,4 +1,4 @@
-"""Pivots that the papers' authors published, as a folder of .npz files (docs/lab.md)."""
+"""Pivots that the papers' authors published, as a folder of .npz files (docs/reference/lab.md)."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

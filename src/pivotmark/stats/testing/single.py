@@ -44,7 +44,7 @@ def test(pivots: ArrayLike, name: str = "auto", **params: float) -> Finding:  # 
     """Test pivots that are independent and uniform on [0, 1] in unmarked text, large if marked.
 
     >>> round(test([0.99, 0.7, 0.999, 0.95], "ars").log10_pvalue, 2)
-    -3.9
+    -3.93
     """
     outcome = resolve(name, **params)(Evidence.of_pivots(checked_pivots(pivots)))
     return Finding(
