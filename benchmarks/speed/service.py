@@ -51,7 +51,6 @@ def serve_vllm(folder: Path) -> None:
     from pivotmark.web import server
     from pivotmark.web.refusals import json_reply
     from pivotmark.web.schemas import Submission
-    from pivotmark.web.settings import Settings
 
     app = FastAPI()
     tokenizer = AutoTokenizer.from_pretrained(TOKENIZER)
@@ -64,7 +63,7 @@ def serve_vllm(folder: Path) -> None:
 
     listener = server.listen("127.0.0.1", 0)
     print(server.url_of(listener), flush=True)
-    server.run(app, listener, Settings())
+    server.run(app, listener)
 
 
 @contextmanager

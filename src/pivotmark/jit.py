@@ -1,9 +1,12 @@
 """How every Numba kernel is compiled: on first use, cached on disk, free of the GIL."""
 
+import contextlib
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -12,12 +15,50 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _REORDER = {"reassoc", "nsz", "nnan", "contract"}
 
 
+class _ReadOnly:
+    """Lets one of Numba's places serve when it cannot be written, if it was filled earlier."""
+
+    get_cache_path: Callable[[], str]
+
+    def ensure_cache_path(self) -> None:
+        os.listdir(self.get_cache_path())
+
+
+class _Places(CompileResultCacheImpl):
+    _locator_classes = (
+        *CompileResultCacheImpl._locator_classes,
+        *(type(c.__name__, (_ReadOnly, c), {}) for c in CompileResultCacheImpl._locator_classes),
+    )
+
+
+class _Cache(FunctionCache):
+    """Numba's own lets a damaged file or a full disk stop the program; this one compiles anew."""
+
+    _impl_class = _Places
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:
+            self._forget()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        try:
+            super().save_overload(signature, compiled)
+        except Exception:
+            self._forget()  # the index is written first, and may now name an outdated file
+
+    def _forget(self) -> None:
+        with contextlib.suppress(OSError):
+            os.unlink(self._cache_file._index_path)
+
+
 def _compile(function: Function, **options: Any) -> Function:
-    options |= {"nogil": True, "error_model": "numpy"}
-    try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # no writable cache folder: compile in each process
-        return cast(Function, numba.njit(**options)(function))
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    with contextlib.suppress(RuntimeError):  # no cache folder at all: compile in each process
+        compiled._cache = _Cache(function)
+    return cast(Function, compiled)
 
 
 def kernel(function: Function) -> Function:

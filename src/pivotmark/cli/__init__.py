@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from typing import NoReturn
 
 from pivotmark.errors import PivotmarkError
 
@@ -13,17 +14,34 @@ def main() -> None:
     # Numba's imports make many lasting objects; collecting among them costs a fifth of a start.
     gc.set_threshold(200_000)
     from pivotmark.cli.app import app
+    from pivotmark.cli.arguments import masking_errors, refuse_key_contents
 
-    try:
-        app()
-    except PivotmarkError as error:
-        from pivotmark.report.escaping import printable
+    with masking_errors(sys.argv[1:]):
+        try:
+            try:
+                refuse_key_contents(sys.argv[1:])
+                app()
+            finally:
+                gc.freeze()
+                if sys.stdout:  # a short output meets a full disk only here
+                    sys.stdout.flush()
+        except PivotmarkError as error:
+            _stop(str(error))
+        except BrokenPipeError:  # the reader left, as `head` does
+            _drop_output()
+            sys.exit(1)
+        except OSError as error:
+            _drop_output()
+            _stop(f"{error.filename or 'input or output failed'}: {error.strerror or error}")
 
-        print(f"pivotmark: {printable(str(error))}", file=sys.stderr)
-        sys.exit(WRONG_CALL)
-    except BrokenPipeError:
-        # The reader left, as `head` does; keep the interpreter's last flush quiet too.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(1)
-    finally:
-        gc.freeze()
+
+def _drop_output() -> None:
+    """Keeps the interpreter's last flush from failing in turn."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _stop(cause: str) -> NoReturn:
+    from pivotmark.report.escaping import printable
+
+    print(f"pivotmark: {printable(cause)}", file=sys.stderr)
+    sys.exit(WRONG_CALL)

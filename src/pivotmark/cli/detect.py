@@ -1,8 +1,7 @@
 """`pivotmark detect`: documents in, verdicts out."""
 
 import json
-from collections.abc import Iterable, Iterator
-from hashlib import sha256
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -75,13 +74,11 @@ def detect(
         repair=not no_repair,
     )
     checked: Iterable[Checked] = counted_on_terminal(
-        verifier.check_each(_without_keys(read_inputs(inputs, column=column), key or []))
+        verifier.check_each(read_inputs(inputs, column=column))
     )
     if report is not None:  # first, so that a reader who leaves early does not cost the report
-        from pivotmark.report.page import render_report
-
         checked = list(checked)
-        write_report(report, render_report(verifier, checked))
+        write_report(report, verifier, checked)
     if as_json:
         errors = _print_json(checked)
     else:
@@ -90,17 +87,6 @@ def detect(
         errors = show(checked, alpha)["error"]
     if errors:
         raise typer.Exit(SOME_NOT_CHECKED)
-
-
-def _without_keys(documents: Iterable["Document"], keys: list[Path]) -> Iterator["Document"]:
-    """A key file that lies among the inputs, under any name, must not be copied into a report."""
-    from pivotmark.documents.document import Document
-
-    files = (file for path in keys for file in (path, *path.glob("*.json")) if file.is_file())
-    digests = {sha256(file.read_bytes()).hexdigest() for file in files}
-    for document in documents:
-        is_key = document.sha256 in digests
-        yield Document(id=document.id, error="this is a key file") if is_key else document
 
 
 def _print_json(checked: Iterable[Checked]) -> int:

@@ -1,13 +1,14 @@
-"""`pivotmark key`: make, import, export and show keys."""
+"""`pivotmark key`: make, import, export, show, retire and revoke keys."""
 
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
 from pivotmark.errors import PivotmarkError
+from pivotmark.files import writing, written_whole
 from pivotmark.keys.engines import ENGINES
 from pivotmark.report.escaping import printable
 from pivotmark.schemes import BUILT_IN
@@ -15,13 +16,33 @@ from pivotmark.units.alphabet import NAMED, PREFIX
 
 if TYPE_CHECKING:
     from pivotmark.keys.key import Key
+    from pivotmark.keys.keyfile import Status
 
-key_app = typer.Typer(help="Make, import, export and show keys.", no_args_is_help=True)
+key_app = typer.Typer(
+    help="Make, import, export, show, retire and revoke keys.", no_args_is_help=True
+)
+
+_STANDARD_STREAM = Path("-")
 
 Engine = Annotated[str, typer.Argument(metavar="ENGINE", help=f"One of: {', '.join(ENGINES)}.")]
-KeyPath = Annotated[Path, typer.Argument(metavar="KEY", help="The key file.")]
+KeyPath = Annotated[
+    Path | None,
+    typer.Argument(metavar="[KEY]", help="The key file. [default: the key in PIVOTMARK_KEY]"),
+]
+ChangedKey = Annotated[
+    Path,
+    typer.Argument(
+        metavar="KEY", help="The key file to rewrite, or - to go from standard input to output."
+    ),
+]
 Output = Annotated[
-    Path, typer.Option("--output", "-o", metavar="KEY", help="The new key file; never overwritten.")
+    Path,
+    typer.Option(
+        "--output",
+        "-o",
+        metavar="KEY",
+        help="The new key file, never overwritten; - prints it, for a secret store.",
+    ),
 ]
 _TOKENIZER = typer.Option(metavar="NAME", help="The model's tokenizer: a hub name or a folder.")
 Name = Annotated[
@@ -75,7 +96,7 @@ def new(
         if engine or scheme not in (None, "gumbel", "payload"):
             raise PivotmarkError("a payload needs a native Gumbel key: drop --engine and --scheme")
         scheme, settings["payload_bits"] = "payload", payload_bits
-    name = name or output.stem
+    name = name or _name_for(output)
     _save(
         Key.new(tokenizer, scheme, name=name, engine=engine, device=device, settings=settings),
         output,
@@ -102,24 +123,71 @@ def import_(
             "--config takes a file: a secret on the command line is seen by others"
         )
     what = f"the settings file {config}"
-    settings, name = json_object(read_bytes(config, what), what), name or output.stem
+    settings, name = json_object(read_bytes(config, what), what), name or _name_for(output)
     _save(Key.from_engine(engine, settings, tokenizer=tokenizer, name=name, device=device), output)
 
 
 @key_app.command()
-def export(engine: Engine, path: KeyPath) -> None:
-    """Print the settings to give the engine. They hold the secret."""
+def export(
+    engine: Engine,
+    path: KeyPath = None,
+    key_file: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="For vllm: put the secret in this new file, and print its name."
+        ),
+    ] = None,
+) -> None:
+    """Print the settings to give the engine. Without --key-file, they hold the secret."""
     from pivotmark.keys.key import Key
 
-    print(json.dumps(Key.load(path).export(engine)))
+    settings = Key.load(path).export(engine)
+    if key_file is not None:
+        if engine != "vllm":
+            raise PivotmarkError(f"{engine} has no key_file; save these settings as a file")
+        from pivotmark.keys.engines.vllm import with_key_file
+
+        settings = with_key_file(settings, key_file)
+    print(json.dumps(settings))
 
 
 @key_app.command()
-def show(path: KeyPath) -> None:
+def show(path: KeyPath = None) -> None:
     """Print all of a key but its secret."""
     from pivotmark.keys.key import Key
 
     _describe(Key.load(path))
+
+
+@key_app.command()
+def retire(path: ChangedKey) -> None:
+    """Stop marking with a key. It goes on verifying."""
+    _change_status(path, "retired")
+
+
+@key_app.command()
+def revoke(path: ChangedKey) -> None:
+    """Stop marking with a key whose secret has leaked. Its results will say so."""
+    _change_status(path, "revoked")
+
+
+def _change_status(path: Path, status: "Status") -> None:
+    from pivotmark.keys.key import Key
+
+    if path == _STANDARD_STREAM:
+        _save(Key.from_json(sys.stdin.buffer.read()).with_status(status), path)
+        return
+    key = Key.load(path).with_status(status)
+    if not path.is_file():
+        raise PivotmarkError(f"{path} cannot be rewritten; give - and pipe the key through")
+    with writing(f"the key {path}"), written_whole(path, private=True) as draft:
+        draft.write_bytes(key.to_json().encode())
+    _describe(key)
+    print("Replace every other copy of this key with this file.", file=sys.stderr)
+
+
+def _name_for(output: Path) -> str | None:
+    return None if output == _STANDARD_STREAM else output.stem
 
 
 def _setting(assignment: str) -> tuple[str, Any]:
@@ -133,13 +201,17 @@ def _setting(assignment: str) -> tuple[str, Any]:
 
 
 def _save(key: "Key", path: Path) -> None:
+    if path == _STANDARD_STREAM:
+        print(key.to_json(), end="")
+        _describe(key, sys.stderr)
+        return
     key.save(path)
     _describe(key)
     print(printable(f"Saved to {path}. Keep it secret, and keep a backup."), file=sys.stderr)
 
 
-def _describe(key: "Key") -> None:
+def _describe(key: "Key", stream: TextIO | None = None) -> None:
     for label, value in key.describe().items():
-        print(f"{label:12} {printable(value)}")
+        print(f"{label:12} {printable(value)}", file=stream)
     for caution in key.cautions():
         print(f"Warning: {caution}.", file=sys.stderr)

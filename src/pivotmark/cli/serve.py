@@ -21,7 +21,7 @@ _DEFAULTS = Settings()
 
 
 def serve(
-    key: KeysOption,
+    key: KeysOption = None,
     port: Annotated[
         int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any free port.")
     ] = 8000,
@@ -69,17 +69,23 @@ def serve(
         max_body=max_body * MEGABYTE,
     )
 
-    from pivotmark.keys.key import load_keys
+    from pivotmark.keys.current import CurrentKeys
+    from pivotmark.keys.key import KEY_VARIABLE
     from pivotmark.verify.verifier import Verifier
     from pivotmark.web import server
     from pivotmark.web.app import create_app
+    from pivotmark.web.service import warmed_up
 
-    verifier = Verifier(load_keys(key), test=test, alpha=alpha, assist=assist)
     with server.listen(host, port) as listener:
-        server.warm_up(verifier)
-        app = create_app(verifier, settings)
+        keys = CurrentKeys(
+            key, lambda keys: warmed_up(Verifier(keys, test=test, alpha=alpha, assist=assist))
+        )
+        for secret in (KEY_VARIABLE, TOKEN_VARIABLE):  # the processes that read uploads get neither
+            os.environ.pop(secret, None)
+        app = create_app(keys, settings)
         print(f"Serving on {server.url_of(listener)} (Ctrl+C stops it)", flush=True)
-        server.run(app, listener, settings)
+        with keys.watching():
+            server.run(app, listener, settings.proxies)
 
 
 def _read_token(path: Path | None) -> str | None:

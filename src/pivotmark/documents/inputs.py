@@ -1,15 +1,18 @@
 """Files, folders, standard input and uploads as documents. Bad input becomes a named error."""
 
 import io
+import logging
 import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 
 from pivotmark.documents.document import Document
+from pivotmark.documents.own_reports import is_own_report
 from pivotmark.documents.stack import STDIN, cause, read_stream
 
 _UNSEEN = (".", "~$")  # hidden files, and the lock files that Word keeps beside open documents
+_log = logging.getLogger("pivotmark")
 
 
 def read_inputs(inputs: Sequence[str], *, column: str | None = None) -> Iterator[Document]:
@@ -53,6 +56,8 @@ def _walk(folder: str, visited: set[str]) -> Iterator[str | Document]:
     for path in (os.path.join(folder, name) for name in names):
         if os.path.isdir(path):
             yield from _walk(path, visited)
+        elif is_own_report(path):
+            _log.warning("%r is an earlier report, and is left out", path)
         elif os.path.isfile(path):
             yield path
         else:  # opening a pipe would wait for ever

@@ -8,6 +8,7 @@ from typing import Any, Literal, get_args
 
 from pivotmark.errors import PivotmarkError
 from pivotmark.files import writing, written_whole
+from pivotmark.keys.secrecy import holds_key_contents, without_secret_like
 from pivotmark.units.vocabulary import Vocabulary
 
 MARKER = "pivotmark_key"  # the field that holds the file's version
@@ -63,11 +64,15 @@ def unit_of(vocabulary: Vocabulary) -> dict[str, Any]:
 
 def read_bytes(path: Path, what: str) -> bytes:
     """A small file that holds a secret."""
+    if holds_key_contents(str(path)):
+        raise PivotmarkError(
+            "a file's name is needed, and this is its contents; `Key.from_json` takes those"
+        )
     try:
         with path.open("rb") as file:
             return file.read(MOST_BYTES + 1)
     except OSError as error:
-        raise PivotmarkError(f"cannot read {what}: {error.strerror}") from None
+        raise PivotmarkError(f"cannot read {without_secret_like(what)}: {error.strerror}") from None
 
 
 def json_object(data: str | bytes, what: str) -> dict[str, Any]:
@@ -117,11 +122,15 @@ def to_json(record: Record) -> str:
     return json.dumps(content, indent=2) + "\n"
 
 
-def write(path: Path, record: Record, *, replace: bool = False) -> None:
+def write(path: Path, record: Record) -> None:
+    write_secret(path, to_json(record).encode())
+
+
+def write_secret(path: Path, data: bytes) -> None:
     with writing(f"the key {path}"):
         try:
-            with written_whole(path, private=True, replace=replace) as draft:
-                draft.write_bytes(to_json(record).encode())
+            with written_whole(path, private=True, replace=False) as draft:
+                draft.write_bytes(data)
         except FileExistsError:
             raise PivotmarkError(f"{path} exists, and a key is never written over a file") from None
 

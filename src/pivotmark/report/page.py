@@ -36,6 +36,7 @@ class _Section:
 
 def render_report(verifier: "Verifier", checked: Sequence[tuple[Document, Result]]) -> str:
     """The HTML page on documents and the results that `verifier` gave for them."""
+    checked = [(verifier.guard.to_show(document), result) for document, result in checked]
     tested = {
         number: result.log10_pvalue
         for number, (_, result) in enumerate(checked, 1)

@@ -13,6 +13,7 @@ from pivotmark.keys.key import Key
 from pivotmark.stats.evidence import Evidence
 from pivotmark.stats.testing.registry import resolve
 from pivotmark.units.tokens import Tokenizer
+from pivotmark.verify.guard import Guard
 from pivotmark.verify.judge import Judge
 from pivotmark.verify.merge import merged
 from pivotmark.verify.result import Result
@@ -45,6 +46,7 @@ class Verifier:
         repair: bool = True,
     ) -> None:
         self.keys = _distinct_keys(key)
+        self.guard = Guard(self.keys)
         if not 0 < alpha < 1:
             raise PivotmarkError("alpha is a chance of false alarm: above 0 and below 1")
         self.test, self.alpha, self.assist = test, alpha, assist
@@ -72,9 +74,9 @@ class Verifier:
         return [result for batch in in_batches(documents) for result in self._check(batch)]
 
     def check_each(self, documents: Iterable[Checkable]) -> Iterator[tuple[Document, Result]]:
-        """Like `check_many`, but it holds only one batch at a time."""
+        """Like `check_many`, but it holds one batch at a time. Secrets in the text are masked."""
         for batch in in_batches(documents):
-            yield from zip(batch, self._check(batch), strict=True)
+            yield from zip(map(self.guard.to_show, batch), self._check(batch), strict=True)
 
     def stream(self) -> "Stream":
         """A watch over one growing text, whose result may be read after every chunk.
@@ -105,6 +107,7 @@ class Verifier:
         return rows.offsets(0, evidence.positions), along(evidence, 0)
 
     def _check(self, documents: list[Document]) -> list[Result]:
+        documents = list(map(self.guard.to_check, documents))
         prepared = Prepared(documents, repair=self.repair)
         candidates: list[list[Result]] = [[] for _ in documents]
         for tokenizer, keys in self._keys_by_tokenizer.items():

@@ -37,8 +37,11 @@ def add_api(app: FastAPI, service: Service) -> None:
 
     @app.get("/healthz")
     async def health() -> dict[str, str]:
-        """Say that the keys are loaded and requests are answered."""
-        return {"status": "ok"}
+        """Say that the keys are loaded and requests are answered.
+
+        `"keys": "stale"` is added while the key files cannot be used, and earlier keys serve.
+        """
+        return {"status": "ok"} | ({"keys": "stale"} if service.keys_are_stale else {})
 
     @app.get("/metrics", response_class=PlainTextResponse)
     async def metrics(request: Request) -> Response:

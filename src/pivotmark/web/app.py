@@ -5,16 +5,18 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from pivotmark import __version__
+from pivotmark.keys.current import CurrentKeys
 from pivotmark.verify.verifier import Verifier
 from pivotmark.web import refusals, schemas
 from pivotmark.web.api import add_api
 from pivotmark.web.gate import Gate
+from pivotmark.web.large_json import LargeJsonRoute
 from pivotmark.web.pages import add_pages
 from pivotmark.web.service import Service
 from pivotmark.web.settings import Settings
 
 
-def create_app(verifier: Verifier, settings: Settings) -> FastAPI:
+def create_app(verifier: Verifier | CurrentKeys[Verifier], settings: Settings) -> FastAPI:
     app = FastAPI(
         title="pivotmark",
         version=__version__,
@@ -30,6 +32,7 @@ def create_app(verifier: Verifier, settings: Settings) -> FastAPI:
             RequestValidationError: refusals.on_invalid_body,
         },
     )
+    app.router.route_class = LargeJsonRoute
     service = Service(verifier, settings)
     add_api(app, service)
     add_pages(app, service)

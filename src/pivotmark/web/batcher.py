@@ -16,7 +16,7 @@ class Batcher:
     """
 
     def __init__(self, check_many: CheckMany) -> None:
-        self._check_many = check_many
+        self.check_many = check_many
         self._waiting: list[tuple[Document, asyncio.Future[Result]]] = []
 
     def check(self, document: Document) -> asyncio.Future[Result]:
@@ -33,7 +33,7 @@ class Batcher:
 
     def _answer(self, batch: list[tuple[Document, asyncio.Future[Result]]]) -> None:
         try:
-            results = self._check_many([document for document, _ in batch])
+            results = self.check_many([document for document, _ in batch])
         except Exception as error:
             if len(batch) == 1:
                 batch[0][1].set_exception(error)

@@ -13,6 +13,7 @@ MOST_REQUESTS = 2_048
 MOST_FULL_BODIES = 8
 SMALL_BODY = 64_000  # always has room, so that uploads cannot crowd out pages
 SECONDS_TO_SEND = 120.0
+SECONDS_OF_SILENCE = 30.0  # in the middle of a body
 
 
 class Capacity:
@@ -27,16 +28,21 @@ class Capacity:
         _check_size(declared_size, largest)
         if self._requests >= MOST_REQUESTS:
             raise _busy()
-        deadline = asyncio.get_running_loop().time() + SECONDS_TO_SEND
-        received = 0
+        now = asyncio.get_running_loop().time
+        deadline = now() + SECONDS_TO_SEND
+        received, complete = 0, False
 
         async def receive_within_limits() -> Message:
-            nonlocal received
+            nonlocal received, complete
+            if complete:  # only a disconnection can follow, however long the reply takes
+                return await receive()
             try:
-                async with asyncio.timeout_at(deadline):
+                async with asyncio.timeout_at(min(deadline, now() + SECONDS_OF_SILENCE)):
                     message = await receive()
             except TimeoutError:
-                raise HTTPException(408, "the request took too long to arrive") from None
+                cause = "the request took too long to arrive"
+                raise HTTPException(408, cause, {"Connection": "close"}) from None
+            complete = not message.get("more_body")
             size = len(message.get("body", b""))
             received += size
             self._bytes += size

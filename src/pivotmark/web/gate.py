@@ -57,7 +57,8 @@ class Gate:
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = dict(scope["headers"])
         trusted = self._access.admit(scope["method"], scope["path"], headers)
-        caller = scope["user"] = Caller((scope.get("client") or ("",))[0], trusted)
+        address = (scope.get("client") or ("",))[0]
+        caller = scope["user"] = Caller(address, trusted, self._service.verifier)
         if scope["method"] != "POST":
             return await self._app(scope, receive, send)
         self._service.charge_on_arrival(caller)

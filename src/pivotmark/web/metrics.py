@@ -1,10 +1,11 @@
 """Prometheus metrics."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from prometheus_client import (
     CollectorRegistry,
     Counter,
+    Gauge,
     Histogram,
     ProcessCollector,
     generate_latest,
@@ -16,7 +17,7 @@ from pivotmark.verify.result import Result
 class Metrics:
     """Strangers see only request counts: verdicts and durations tell of other people's texts."""
 
-    def __init__(self) -> None:
+    def __init__(self, keys_are_stale: Callable[[], bool]) -> None:
         self._public = CollectorRegistry()
         self._private = CollectorRegistry()
         self._requests = Counter(
@@ -28,6 +29,9 @@ class Metrics:
         self._documents = Counter(
             "pivotmark_documents", "Documents checked", ["verdict"], registry=self._private
         )
+        Gauge(
+            "pivotmark_keys_stale", "1 while the key files cannot be used", registry=self._private
+        ).set_function(keys_are_stale)
         ProcessCollector(registry=self._private)
 
     def count_request(self, route: str, status: int, seconds: float) -> None:

@@ -33,7 +33,7 @@ def add_pages(app: FastAPI, service: Service) -> None:
         """Check a text or files, and give a self-contained page."""
         async with service.checked_form(request) as checked:
             if request.user.trusted:
-                page = await to_thread.run_sync(render_report, service.verifier, checked)
+                page = await to_thread.run_sync(render_report, request.user.verifier, checked)
                 return HTMLResponse(page)
             rows = [schemas.result_row(result, trusted=False) for _, result in checked]
             return _page("verdicts.html", rows=rows, alpha=service.verifier.alpha)

@@ -8,6 +8,8 @@ from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
+NOT_JSON = 422, "the body is not valid JSON"
+
 
 def json_reply(
     content: Any, status: int = 200, headers: Mapping[str, str] | None = None
@@ -29,6 +31,11 @@ async def on_invalid_body(request: Request, error: RequestValidationError) -> Re
     if "json" not in request.headers.get("content-type", "").lower():
         return refusal(HTTPException(415, "send JSON, with Content-Type: application/json"))
     if first["type"] == "json_invalid":
-        return refusal(HTTPException(422, "the body is not valid JSON"))
-    status = 413 if first["type"] == "too_long" else 422
-    return refusal(HTTPException(status, f"{'.'.join(map(str, first['loc']))}: {first['msg']}"))
+        return refusal(HTTPException(*NOT_JSON))
+    return refusal(HTTPException(*invalid(first)))
+
+
+def invalid(error: Mapping[str, Any]) -> tuple[int, str]:
+    """The status and the cause for one of pydantic's errors."""
+    status = 413 if error["type"] == "too_long" else 422
+    return status, f"{'.'.join(map(str, error['loc']))}: {error['msg']}"

@@ -3,14 +3,14 @@
 import logging
 import os
 import socket
+from collections.abc import Sequence
 from contextlib import suppress
 
 import uvicorn
 from starlette.types import ASGIApp
 
 from pivotmark.errors import PivotmarkError
-from pivotmark.verify.verifier import Verifier
-from pivotmark.web.settings import Settings
+from pivotmark.web.connections import TimedConnection
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -27,16 +27,8 @@ def url_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def warm_up(verifier: Verifier) -> None:
-    """Compile and load the kernels now, or the first requests would hold up the event loop."""
-    texts = [" ".join(f"“Line” {n * m}\r\n" for n in range(30)) for m in range(1, 30)]
-    # At so lax a level some are "detected", which reaches the search for passages too.
-    Verifier(verifier.keys, test=verifier.test, alpha=0.9).check_many(texts)
-    verifier.check(texts[0])
-
-
-def run(app: ASGIApp, listener: socket.socket, settings: Settings) -> None:
-    """Serve until interrupted."""
+def run(app: ASGIApp, listener: socket.socket, proxies: Sequence[str] = ()) -> None:
+    """Serve until interrupted. Only `proxies` are believed about a client's address."""
     # Reader processes start with `python -m`, which would import from the working folder.
     os.environ["PYTHONSAFEPATH"] = "1"
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # it quotes bad forms' bytes
@@ -45,10 +37,11 @@ def run(app: ASGIApp, listener: socket.socket, settings: Settings) -> None:
         log_level="warning",
         access_log=False,  # a query string may hold text
         server_header=False,
+        http=TimedConnection,
         ws="none",
         # By default uvicorn believes any local client's X-Forwarded-For, evading the rate limit.
-        proxy_headers=bool(settings.proxies),
-        forwarded_allow_ips=list(settings.proxies),
+        proxy_headers=bool(proxies),
+        forwarded_allow_ips=list(proxies),
         timeout_graceful_shutdown=10,
     )
     with suppress(KeyboardInterrupt):

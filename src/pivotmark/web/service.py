@@ -9,6 +9,7 @@ from anyio import to_thread
 from starlette.requests import Request
 
 from pivotmark.documents.document import Document
+from pivotmark.keys.current import CurrentKeys
 from pivotmark.verify.result import Result
 from pivotmark.verify.verifier import Verifier
 from pivotmark.web.batcher import Batcher
@@ -23,20 +24,39 @@ _MOST_THREADS = 4
 _MOST_UPLOADS = 4
 
 
+def warmed_up(verifier: Verifier) -> Verifier:
+    """Compile and load the kernels now, or the first requests would hold up the event loop."""
+    texts = [" ".join(f"“Line” {n * m}\r\n" for n in range(30)) for m in range(1, 30)]
+    # At so lax a level some are "detected", which reaches the search for passages too.
+    Verifier(verifier.keys, test=verifier.test, alpha=0.9).check_many(texts)
+    verifier.check(texts[0])
+    return verifier
+
+
 class Caller(NamedTuple):
     address: str
     trusted: bool  # may see scores, and has no rate limit
+    verifier: Verifier  # with the keys of the moment when the request came
 
 
 class Service:
-    def __init__(self, verifier: Verifier, settings: Settings) -> None:
-        self.verifier = verifier
+    def __init__(self, verifier: Verifier | CurrentKeys[Verifier], settings: Settings) -> None:
+        self._keys = verifier
         self.settings = settings
-        self.metrics = Metrics()
+        self.metrics = Metrics(lambda: self.keys_are_stale)
         self._rate_limit = RateLimit(settings.rate)
-        self._batcher = Batcher(verifier.check_many)
+        self._batcher = Batcher(self.verifier.check_many)
         self._threads = anyio.CapacityLimiter(_MOST_THREADS)
         self._uploads = anyio.CapacityLimiter(_MOST_UPLOADS)
+
+    @property
+    def verifier(self) -> Verifier:
+        return self._keys.value if isinstance(self._keys, CurrentKeys) else self._keys
+
+    @property
+    def keys_are_stale(self) -> bool:
+        """Whether the key files have changed into something that cannot be used."""
+        return isinstance(self._keys, CurrentKeys) and self._keys.problem is not None
 
     def charge_on_arrival(self, caller: Caller) -> None:
         """Charge the first document before the body is read, so that bad requests cost too."""
@@ -48,10 +68,12 @@ class Service:
         if not caller.trusted:
             self._rate_limit.charge(caller.address, len(documents), prepaid=1)
         if self._is_quick(documents):
+            if self._batcher.check_many != caller.verifier.check_many:  # the keys have changed
+                self._batcher = Batcher(caller.verifier.check_many)
             results = [await self._batcher.check(documents[0])]
         else:
             results = await to_thread.run_sync(
-                self.verifier.check_many, documents, limiter=self._threads
+                caller.verifier.check_many, documents, limiter=self._threads
             )
         self.metrics.count_results(results)
         return results

@@ -35,7 +35,8 @@ async def parse_form(request: Request, quota: Quota) -> FormData:
         with suppress(ClientDisconnect):
             form = await parser.parse()
     except MultiPartException as error:
-        raise HTTPException(400, error.message) from None
+        status = 413 if error.message.startswith("Too many") else 400
+        raise HTTPException(status, error.message) from None
     if not parser.complete:  # the parser itself would drop the last file without a word
         raise HTTPException(400, "the upload was broken off")
     return form

@@ -5,6 +5,7 @@ import secrets
 from pathlib import Path
 
 from pivotmark.errors import PivotmarkError
+from pivotmark.keys.keyfile import read_bytes, write_secret
 from pivotmark.keys.recipe import Recipe, Values, weak_key
 from pivotmark.randomness.vllm import Vllm, dual_keys
 from pivotmark.schemes.gumbel import Gumbel, TwoKeyGumbel
@@ -43,6 +44,15 @@ def _read_key_file(values: Values, vocabulary: Vocabulary) -> Values:
     if not found:
         raise PivotmarkError("vllm's 'key_file' must hold one decimal integer")
     return values | {"key": int(found[1])}
+
+
+def with_key_file(settings: Values, path: Path) -> Values:
+    """Settings that may stand on a command line, once their secret is written to `path`."""
+    settings = dict(settings)
+    secret = f"{settings.pop('key')}\n".encode()
+    if not (path.is_file() and read_bytes(path, str(path)) == secret):
+        write_secret(path, secret)
+    return {"key_file": str(path.absolute())} | settings
 
 
 VLLM = Recipe(

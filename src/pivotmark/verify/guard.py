@@ -1,0 +1,44 @@
+"""A document may hold a key's secret, and what is shown of it must not."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import replace
+
+from pivotmark.documents.document import Document
+from pivotmark.keys.key import Key
+from pivotmark.keys.secrecy import Secrets, is_key_file
+
+
+class Guard:
+    """No verdict depends on whether a secret is there, so it neither hides a mark nor tells one."""
+
+    def __init__(self, keys: Iterable[Key]) -> None:
+        self._secrets = Secrets(
+            value for key in keys for value in json.loads(key.to_json())["secret"].values()
+        )
+
+    def to_check(self, document: Document) -> Document:
+        """The document with no secret in what a result repeats. A key file becomes an error."""
+        if isinstance(document.text, str) and is_key_file(document.text):
+            document = Document(id=document.id, error="this is a key file")
+        if document.id is not None and (name := self._label(str(document.id))) != str(document.id):
+            document = replace(document, id=name)
+        if document.error:
+            document = replace(document, error=self._label(document.error))
+        if document.unread:
+            unread = [replace(part, what=self._label(part.what)) for part in document.unread]
+            document = replace(document, unread=unread)
+        return document
+
+    def to_show(self, document: Document) -> Document:
+        """The document with secrets masked in its text too. Places in the text stay the same."""
+        document = self.to_check(document)
+        if not isinstance(document.text, str):
+            return document
+        text = self._secrets.masked(document.text)
+        # The hash of a file that holds little but a short secret could be searched.
+        return document if text == document.text else replace(document, text=text, sha256=None)
+
+    def _label(self, text: str) -> str:
+        # Strangers get names and errors back from the service, and could try guesses in them.
+        return self._secrets.masked(text, short_too=False)
