@@ -13,17 +13,21 @@ _UNFINISHED = ".unfinished-"
 
 
 @contextlib.contextmanager
-def written_whole(path: Path, *, private: bool = False, replace: bool = True) -> Iterator[Path]:
+def written_whole(
+    path: Path, *, private: bool = False, replace: bool = True, suffix: str | None = None
+) -> Iterator[Path]:
     """Gives a hidden file to fill, which takes the place of `path` if the block ends well.
 
     A `private` file is its owner's alone from the first byte. Without `replace`, anything at
     `path` is a FileExistsError. A file that is replaced hands on its owner and permissions.
+    The hidden file has the `suffix` of `path` by default, for libraries that go by it.
     """
     if replace and path.exists() and not path.is_file():
         yield path  # a device or a pipe holds nothing that could be lost
         return
     target = Path(os.path.realpath(path)) if replace else path
-    draft = target.with_name(f"{_UNFINISHED}{secrets.token_hex(6)}{path.suffix}")
+    suffix = path.suffix if suffix is None else suffix
+    draft = target.with_name(f"{_UNFINISHED}{secrets.token_hex(6)}{suffix}")
     draft.touch(0o600 if private else 0o666, exist_ok=False)
     try:
         if replace:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pivotmark.arrays import Floats
+from pivotmark.files import written_whole
 
 SHIPPED = Path(__file__).with_name("weights.npz")
 SURPRISALS: Floats = np.append(0, 0.02 * 1.6 ** np.arange(14))  # nats; the classes of a token
@@ -28,7 +29,7 @@ class Weights:
 
     def save(self, path: Path) -> None:
         halves = {f.name: getattr(self, f.name).astype(np.float16) for f in fields(self)}
-        with path.open("wb") as file:
+        with written_whole(path) as draft, draft.open("wb") as file:
             np.savez_compressed(file, **halves)
 
     def race_chances(self, features: Any) -> Floats:

@@ -10,7 +10,12 @@ import typer
 from pivotmark.progress import progress_bar
 from pivotmark.report.escaping import printable
 
-KeyOption = Annotated[Path, typer.Option("--key", metavar="KEY", help="The key file.")]
+KeyOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--key", metavar="KEY", help="The key file. Without it, PIVOTMARK_KEY holds its contents."
+    ),
+]
 ModelOption = Annotated[
     str, typer.Option("--model", metavar="NAME", help="A hub name or a folder.")
 ]
@@ -25,8 +30,8 @@ def generate(
     prompt: Annotated[
         str, typer.Argument(help="A question, or text for a base model to continue.")
     ],
-    key_path: KeyOption,
     model: ModelOption,
+    key_path: KeyOption = None,
     payload: PayloadOption = None,
     temperature: Annotated[float, typer.Option(metavar="T", help="Above 0.")] = 0.7,
     max_tokens: Annotated[int, typer.Option(metavar="N", help="New tokens for each answer.")] = 200,

@@ -146,8 +146,8 @@ def passages(
 
 @lab_app.command()
 def audit(
-    key: KeyOption,
     model: ModelOption,
+    key: KeyOption = None,
     human: Annotated[Names, _option("human", "INPUT", "Your human text. Repeatable.")] = None,
     temperature: Annotated[float, _option("temperature", "T", "The one you serve at.")] = 0.7,
     alpha: AlphaOption = DEFAULT_ALPHA,

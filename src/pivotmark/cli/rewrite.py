@@ -1,7 +1,9 @@
 """`pivotmark rewrite`: mark text that already exists, by paraphrasing it."""
 
 import json
+import os
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +13,7 @@ import typer
 
 from pivotmark.cli.generate import KeyOption, ModelOption, PayloadOption
 from pivotmark.errors import PivotmarkError
+from pivotmark.files import writing, written_whole
 from pivotmark.progress import progress_bar
 from pivotmark.report.escaping import printable
 
@@ -23,8 +26,8 @@ ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 
 def rewrite(
     file: Annotated[str, typer.Argument(help="Plain text or Markdown; - is standard input.")],
-    key_path: KeyOption,
     model: ModelOption,
+    key_path: KeyOption = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="A new file to write.")
     ] = None,
@@ -74,28 +77,20 @@ def rewrite(
 
 @contextmanager
 def _new_file(path: Path | None) -> Iterator[Callable[[str], object]]:
-    """Claims the name before the slow work, and leaves no file behind if that fails."""
+    """Finds out before the slow work that the file can be written; it appears only when whole."""
     if path is None:
         yield lambda text: None
         return
 
     def save(text: str) -> None:
-        try:
-            path.write_bytes(text.encode())
-        except OSError as error:
-            raise PivotmarkError(f"cannot write {path}: {error.strerror}") from None
+        with writing(str(path)), written_whole(path, replace=False) as draft:
+            draft.write_bytes(text.encode())
 
-    try:
-        path.touch(exist_ok=False)
-    except FileExistsError:
-        raise PivotmarkError(f"{path} exists, and rewrite never writes over a file") from None
-    except OSError as error:
-        raise PivotmarkError(f"cannot write {path}: {error.strerror}") from None
-    try:
-        yield save
-    except BaseException:
-        path.unlink(missing_ok=True)
-        raise
+    if os.path.lexists(path):
+        raise PivotmarkError(f"{path} exists, and rewrite never writes over a file")
+    with writing(str(path)):
+        tempfile.TemporaryFile(dir=path.parent).close()
+    yield save
 
 
 def _summary(done: "Rewritten") -> Iterator[str]:

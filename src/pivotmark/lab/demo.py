@@ -11,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from pivotmark.errors import PivotmarkError
+from pivotmark.files import write_whole
 from pivotmark.generate.writer import Answer, Sampling, Writer
 from pivotmark.keys.key import Key
 from pivotmark.lab.prompts import prompts
@@ -40,7 +41,7 @@ def run_demo(model: str, count: int, max_tokens: int, output: Path) -> None:
         with progress_bar(f"Writing {name} answers", steps) as advance:
             answers[name] = writer.answers(asked, mark, Sampling(0.7, max_tokens), advance)
         rows = (json.dumps({"text": answer.text}) + "\n" for answer in answers[name])
-        (folder / f"{name}.jsonl").write_text("".join(rows))
+        write_whole(folder / f"{name}.jsonl", "".join(rows), "answers")
     cases: Cases = {
         "marked": (right, answers["marked"]),
         "unmarked": (right, answers["unmarked"]),

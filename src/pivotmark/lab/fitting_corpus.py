@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
+from pivotmark.files import write_whole
 from pivotmark.lab.prompts import prompts
 from pivotmark.lab.truth import TrueAnswer, answer_with_truth
 from pivotmark.models import LanguageModel, torch
@@ -26,7 +27,5 @@ def batches(cache: Path) -> Iterator[tuple[str, list[TrueAnswer]]]:
             torch.manual_seed(index)
             chosen = asked[index * BATCH : (index + 1) * BATCH]
             answers = answer_with_truth(model, chosen, temperatures, MAX_TOKENS)
-            partial = path.with_suffix(".partial")
-            partial.write_text(json.dumps(answers))
-            partial.replace(path)
+            write_whole(path, json.dumps(answers), "answers")
         yield writer, json.loads(path.read_text())

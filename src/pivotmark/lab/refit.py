@@ -16,6 +16,7 @@ from pivotmark.assist import race_cells
 from pivotmark.assist.assistant import UNMARKED
 from pivotmark.assist.opinions import Opinion, Reader
 from pivotmark.assist.weights import SURPRISALS, Weights, layer
+from pivotmark.files import written_whole
 from pivotmark.lab.fitting_corpus import TEMPERATURES, batches
 from pivotmark.lab.refit_examples import Examples, as_written, misread, redrawn
 from pivotmark.lab.truth import TrueAnswer
@@ -50,8 +51,8 @@ def read_corpus(cache: Path) -> Iterator[tuple[Opinion, TrueAnswer]]:
 
 def save_opinions(path: Path, opinions: list[Opinion]) -> None:
     arrays = {f"{o.document}-{name}": part for o in opinions for name, part in asdict(o).items()}
-    np.savez(partial := path.with_suffix(".partial.npz"), **arrays)
-    partial.replace(path)
+    with written_whole(path) as draft, draft.open("wb") as file:
+        np.savez(file, **arrays)
 
 
 def examples_of(cache: Path, rng: np.random.Generator) -> Examples:

@@ -7,6 +7,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from pivotmark.files import written_whole
+
 
 @contextmanager
 def panels(path: Path, count: int = 1, *, width: float = 5.2) -> Iterator[list[Any]]:
@@ -17,4 +19,5 @@ def panels(path: Path, count: int = 1, *, width: float = 5.2) -> Iterator[list[A
         each.spines[["top", "right"]].set_visible(False)
         each.grid(alpha=0.25)
     yield axes
-    figure.savefig(path, dpi=110)
+    with written_whole(path) as draft:
+        figure.savefig(draft, dpi=110)

@@ -7,25 +7,23 @@ import errno
 import json
 import os
 import shutil
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
 from pivotmark.errors import PivotmarkError
+from pivotmark.files import is_unfinished, written_whole
 from pivotmark.scan.corpus import Unit
 from pivotmark.scan.parts import Checked, Pending
 
 SUMMARY = "_summary.html"
-_MANIFEST, _LOCK, _WORK, _PARTIAL, _FINISHED = (
-    "_scan.json",
-    "_lock",
-    "_work",
-    "_partial",
-    "_SUCCESS",
-)
+_MANIFEST, _LOCK, _WORK, _FINISHED = "_scan.json", "_lock", "_work", "_SUCCESS"
 _LAST = "last"
 _LOCK_WAIT = 2  # seconds; the workers of a killed scan take a moment to go
 
@@ -72,22 +70,30 @@ class Folder:
     def results(self) -> list[Path]:
         """The Parquet files of a finished scan, whose parts are no longer needed."""
         shutil.rmtree(self.path / _WORK, ignore_errors=True)
-        paths = [self.path / name for name in (self.path / _FINISHED).read_text().split()]
-        if missing := [path for path in paths if not path.exists()]:
-            raise PivotmarkError(f"{missing[0]} is gone; scan again into an empty folder")
-        return paths
+        return self._listed()
+
+    def require_whole(self) -> None:
+        """Stop if a finished scan's results have been lost or damaged since."""
+        for path in self._listed() or [self.path / _FINISHED]:
+            try:
+                with pq.ParquetFile(path, pre_buffer=False) as file:
+                    whole = "verdict" in file.schema_arrow.names
+                    deque(file.iter_batches(use_threads=False), maxlen=0)
+            except (OSError, ValueError, pa.ArrowException):
+                whole = False
+            if not whole:
+                state = "damaged" if os.path.exists(path) else "gone"
+                raise PivotmarkError(f"{path} is {state}; scan again into an empty folder")
 
     @contextmanager
     def writing(self, name: str) -> Iterator[BinaryIO]:
-        partial = self.path / _PARTIAL
-        try:
-            with partial.open("wb") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(self.path / name)
-        finally:
-            partial.unlink(missing_ok=True)
+        # No suffix, or a search for *.parquet would find half a file.
+        with written_whole(self.path / name, suffix="") as draft, draft.open("wb") as file:
+            yield file
+
+    def _listed(self) -> list[Path]:
+        names = (self.path / _FINISHED).read_text(errors="replace").split()
+        return [self.path / name for name in names]
 
     def _kept(self, unit: Unit) -> dict[int, Path]:
         return {int(p.stem): p for p in (self.path / _WORK / str(unit.number)).glob("[0-9]*")}
@@ -101,7 +107,7 @@ def claimed(path: Path, manifest: dict[str, Any]) -> Iterator[Folder]:
             raise PivotmarkError(f"{path} is a file; -o names a folder")
         path.mkdir(parents=True, exist_ok=True)
         names = {name for name in os.listdir(path) if not name.startswith(".")}
-        if _MANIFEST not in names and names - {_LOCK, _PARTIAL, "lost+found"}:
+        if _MANIFEST not in names and names - {_LOCK, "lost+found"}:
             raise PivotmarkError(f"{path} holds other files; scan into a new or empty folder")
         with FileLock(path / _LOCK, timeout=_LOCK_WAIT):
             folder = Folder(path)
@@ -110,6 +116,10 @@ def claimed(path: Path, manifest: dict[str, Any]) -> Iterator[Folder]:
             else:
                 with folder.writing(_MANIFEST) as file:
                     file.write(json.dumps(manifest, indent=2).encode())
+            for left_by_a_kill in filter(is_unfinished, path.iterdir()):
+                left_by_a_kill.unlink()
+            if folder.finished:
+                folder.require_whole()
             yield folder
     except Timeout:
         raise PivotmarkError(f"another scan is writing to {path}") from None
@@ -125,10 +135,17 @@ def claimed(path: Path, manifest: dict[str, Any]) -> Iterator[Folder]:
 def _require_same(path: Path, manifest: dict[str, Any]) -> None:
     try:
         earlier = dict(json.loads((path / _MANIFEST).read_bytes()))
-    except (ValueError, TypeError):
+        earlier, manifest = _comparable(earlier), _comparable(manifest)
+    except (ValueError, TypeError, KeyError):
         raise PivotmarkError(f"{path / _MANIFEST} is damaged; scan into a new folder") from None
     if changed := [name for name, value in manifest.items() if earlier.get(name) != value]:
         raise PivotmarkError(
             f"{path} holds a scan that differs from this one in: {', '.join(changed)}; results "
             "are never mixed, so scan into a new folder or delete that one"
         )
+
+
+def _comparable(manifest: dict[str, Any]) -> dict[str, Any]:
+    """A key's file version and its tokenizer's whereabouts change no result."""
+    keys = [(key["name"], key["id"], key.get("status", "active")) for key in manifest["keys"]]
+    return manifest | {"keys": keys}

@@ -47,9 +47,10 @@ QUICK = {"texts": 32, "tokens": 200}
 
 
 def measure(bench: Bench, settings: Settings) -> Rows:
-    if not settings.key or not settings.model:
+    if not settings.model:
         raise PivotmarkError("an audit needs a key and a model")
-    key = Key.load(settings.key)
+    key = Key.load(settings.key or None)
+    key.require_active()
     key.vocabulary.require_same(settings.model, "the model")
     verifier = Verifier(key, alpha=settings.alpha)
     rewording = Rewording(bench, settings.paraphraser, settings.translator)

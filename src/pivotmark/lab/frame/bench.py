@@ -15,6 +15,7 @@ import numpy as np
 
 from pivotmark import __version__
 from pivotmark.errors import PivotmarkError
+from pivotmark.files import write_whole, writing
 from pivotmark.progress import progress_bar
 
 Item = TypeVar("Item")
@@ -63,9 +64,9 @@ class Bench:
         with suppress(OSError, ValueError):
             return json.loads(path.read_bytes())
         value = compute()
-        with self._scratch() as scratch:
-            (scratch / path.name).write_text(json.dumps(value))
-            (scratch / path.name).replace(path)
+        with writing(f"to {self.output}"):
+            path.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(path, json.dumps(value), "cache file")
         return value
 
     def publish(self, name: str, write: Callable[[Path], None]) -> Path:
