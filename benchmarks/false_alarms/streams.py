@@ -56,7 +56,7 @@ def late_starts(streams, data):
     prose = "\n\n".join(human_texts(data, ("book", "speech")))
     ids = tokenizer.encode([prose]).ids
     for wait in (100, 1_000, 10_000, 100_000):
-        end = tokenizer.pieces.offsets(prose, ids, np.array([wait]))[0]
+        end = tokenizer.offsets(prose, ids, np.array([wait]))[0]
         delays = [tokens_to_alarm(key, prose[:end] + "\n\n", text) for key, text in streams]
         print(f"{wait:22,}  {np.median(delays):12.0f}")
 

@@ -72,7 +72,7 @@ def with_assistant(weights, key, opinion):
     batch = TokenBatch.of([opinion.tokens])
     evidence = key.scheme.evidence(batch)
     score = assisted_score(weights, [opinion], evidence, key.scheme, batch)
-    return replace(evidence, scores={**evidence.scores, "assisted": score})
+    return replace(evidence, assisted=score)
 
 
 def entropy_weighted(evidence, entropy):
@@ -85,7 +85,7 @@ def entropy_weighted(evidence, entropy):
 
 def log_pvalues(weights, key, opinion, entropy):
     assisted = with_assistant(weights, key, opinion)
-    plain = replace(assisted, scores={})
+    plain = replace(assisted, assisted=None)
     return {
         "vLLM's test": resolve("ars")(plain).log_pvalue[0],
         "default": resolve("auto")(plain).log_pvalue[0],

@@ -43,7 +43,7 @@ def on_human_text(arguments):
             scheme = Key.new(MODEL, **options).scheme
             evidence = scheme.evidence(batch)
             score = assisted_score(WEIGHTS, opinions, evidence, scheme, batch)
-            evidence = replace(evidence, scores={**evidence.scores, "assisted": score})
+            evidence = replace(evidence, assisted=score)
             found.append(resolve("auto")(evidence).log_pvalue / np.log(10))
         false_alarms.report(name, found)
 
@@ -88,7 +88,7 @@ def when_wrong(arguments):
             ]
             rates = [
                 np.mean([resolve("auto")(each).log_pvalue[0] <= power.LOG_LEVEL for each in group])
-                for group in (assisted, [replace(each, scores={}) for each in assisted])
+                for group in (assisted, [replace(each, assisted=None) for each in assisted])
             ]
             print(f"{name}, {length} tokens: {rates[0]:.0%} assisted, {rates[1]:.0%} unassisted")
 

@@ -30,7 +30,7 @@ def document(rows, humans, join, rng):
 def measures(tokenizer, text, ranges, result):
     """Overlap and share are counted in tokens, each of which goes with its last character."""
     ids = tokenizer.encode([text]).ids
-    lasts = tokenizer.pieces.offsets(text, ids, np.arange(1, len(ids) + 1)) - 1
+    lasts = tokenizer.offsets(text, ids, np.arange(1, len(ids) + 1)) - 1
 
     def covered(spans):
         return sum((start <= lasts) & (lasts < end) for start, end in spans) > 0

@@ -1,13 +1,14 @@
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from marking import SMOLLM, marked_ids, marked_words, numbered_key
 
-from pivotmark import Key, PivotmarkError, Verifier
+from pivotmark import Key, PivotmarkError, Result, Verifier
 from pivotmark.keys.key import load_keys
 from pivotmark.units.tokens import Tokenizer
-from pivotmark.verify import judge, shortlist, verifier
+from pivotmark.verify import shortlist, verifier
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +37,7 @@ def test_screening_gives_what_judging_every_key_gives(mixed, monkeypatch, test, 
     assert [result.key for result in screened[:4]] == [key.name for key in mixed[1:-1:2]]
     for one, other in zip(screened, judged, strict=True):
         if not one.detected:  # these describe some key, and name none
-            one.scored_tokens, one.decided_by = other.scored_tokens, other.decided_by
+            one = replace(one, scored_tokens=other.scored_tokens, decided_by=other.decided_by)
         assert one == other
 
 
@@ -58,7 +59,7 @@ def test_a_page_is_tokenized_and_tested_once_for_all_keys(keys, monkeypatch):
 
     tokenizer = Tokenizer.of(keys[0].vocabulary)
     monkeypatch.setattr(tokenizer, "encode", counted("encode", tokenizer.encode))
-    monkeypatch.setattr(judge, "Result", counted("result", judge.Result))
+    monkeypatch.setattr(Result, "of", counted("result", Result.of))
     monkeypatch.setattr(verifier, "resolve", lambda n, f=verifier.resolve: counted("test", f(n)))
     among, alone = Verifier(keys).check(text), Verifier(keys[123]).check(text)
     assert calls == ["encode", "test", "test", "result", "encode", "test", "result"]

@@ -21,9 +21,20 @@ def shown(capsys):
 
 def detected(text, *spans, name="essay.pdf"):
     passages = tuple(Passage(start, end, -400.0, "bot", page=3) for start, end in spans)
-    result = Result(name, "detected", -400.0, "auto", "bot", 90, 80, passages=passages)
-    result.share, result.intact = Share(0.25, 0.2, 0.3), Intact(0.619)
-    result.repairs, result.findings = ("hard wraps",), {"look_alike": 2}
+    result = Result(
+        name,
+        "detected",
+        -400.0,
+        "auto",
+        "bot",
+        90,
+        80,
+        Share(0.25, 0.2, 0.3),
+        passages,
+        Intact(0.619),
+        repairs=("hard wraps",),
+        findings={"look_alike": 2},
+    )
     return Document(text=text), result
 
 

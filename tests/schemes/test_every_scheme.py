@@ -15,6 +15,7 @@ from pivotmark import Document, Key, PivotmarkError, Sampler, Verifier
 from pivotmark.report.page import render_report
 from pivotmark.stats.ratios import EDGES
 from pivotmark.stats.testing.registry import PIVOT_TESTS, resolve
+from pivotmark.stats.testing.sums import supplied_scores
 from pivotmark.units.batch import TokenBatch
 
 DATA = Path(__file__).parents[1] / "data"
@@ -72,7 +73,7 @@ def test_repetitive_text_holds_the_level_over_keys(case):
     pvalues = {}
     for _ in range(300):
         evidence = key_of(case, "alphabet:protein", rng.bytes(16).hex()).scheme.evidence(batch)
-        for test in {"ars", "auto", *evidence.scores}:
+        for test in {"ars", "auto", *supplied_scores(evidence)}:
             pvalues.setdefault(test, []).append(np.exp(resolve(test)(evidence).log_pvalue[0]))
     assert stats.kstest(pvalues["ars"], "uniform").pvalue > 1e-4
     for own in pvalues.values():
@@ -115,7 +116,7 @@ def test_a_passage_gets_every_test_a_share_and_a_report(case, tmp_path):
     key = pickle.loads(pickle.dumps(Key.load(tmp_path / "key.json")))
     marked, plain = marked_run(key, 1000), np.random.default_rng(3).integers(200, size=(2, 1000))
     evidence = key.scheme.evidence(TokenBatch.of([marked, plain[0]]))
-    for test in itertools.chain(PIVOT_TESTS, evidence.scores):
+    for test in itertools.chain(PIVOT_TESTS, supplied_scores(evidence)):
         in_marked, in_plain = resolve(test)(evidence).log_pvalue / np.log(10)
         assert in_marked < -3, test
         assert in_plain > -4, test

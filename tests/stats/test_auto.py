@@ -36,7 +36,7 @@ class Markov:
 def batch(rows, law=marked.GUMBEL, **scores):
     count, n = rows.shape
     positions = np.tile(np.arange(n), count)
-    return Evidence(rows.ravel(), positions, n * np.arange(count + 1), law, scores)
+    return Evidence(rows.ravel(), positions, n * np.arange(count + 1), law, **scores)
 
 
 def chances(rng, shape):
@@ -125,7 +125,7 @@ def test_extreme_pivots_get_finite_answers():
 def test_a_schemes_own_sum_takes_the_place_of_the_first():
     rng = np.random.default_rng(0)
     scores = Score(rng.exponential(1.6, (500 * 40, 2)), TwoGammas(0.5))
-    evidence = batch(rng.random((500, 40)), marked.two_keys(0.5), ars=scores)
+    evidence = batch(rng.random((500, 40)), marked.two_keys(0.5), own_sum=scores)
     assert 0.5 < detected(ars(evidence)) < detected(auto(evidence)) + 0.02
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from pivotmark.stats.laws import Binomial, EitherKey, Gamma, IrwinHall, TwoGammas, log_gamma_tails
+from pivotmark.stats.laws import Binomial, EitherKey, Gamma, TwoGammas, log_gamma_tails
 from pivotmark.stats.laws.saddlepoint import TabulatedLaw, lugannani_rice
 from pivotmark.stats.laws.tails import log_binomial_tail, log_gamma_lower_tail, log_gamma_tail
 
@@ -40,13 +40,6 @@ def test_binomial_at_every_count(rate):
     assert log_tails(Binomial(3, rate), 20, counts) == pytest.approx(expected, abs=1e-10)
 
 
-@pytest.mark.parametrize("n", [1, 16, 17, 60])
-def test_irwin_hall_agrees_with_scipy(n):
-    totals = n * np.array([0.1, 0.45, 0.5, 0.6, 0.9, 0.999])
-    expected = np.log(stats.irwinhall.cdf(n - totals, n))
-    assert log_tails(IrwinHall(), n, totals) == pytest.approx(expected, abs=1e-7)
-
-
 @pytest.mark.parametrize("share", [0, 1e-9, 0.1, 0.4999, 0.5, 0.9, 1])
 @pytest.mark.parametrize("n", [1, 5, 200, 10**6])
 def test_two_gammas_is_a_beta_mixture_of_gammas(share, n):
@@ -75,7 +68,7 @@ def test_either_key_pays_for_its_choice():
 
 
 def test_a_document_without_tokens_has_a_pvalue_of_one():
-    one_column = Gamma(), Binomial(1, 0.5), IrwinHall(), TabulatedLaw(np.arange(2.0), np.ones(2))
+    one_column = Gamma(), Binomial(1, 0.5), TabulatedLaw(np.arange(2.0), np.ones(2))
     for law in one_column:
         assert log_tails(law, 0, [0]).tolist() == [0]
     for law in TwoGammas(0.3), TwoGammas(0), EitherKey():

@@ -7,6 +7,7 @@ import pytest
 
 from pivotmark.stats import marked
 from pivotmark.stats.evidence import Evidence, Score
+from pivotmark.stats.locating.answers import Passage
 from pivotmark.stats.locating.hmm import STRENGTHS, Track, forward, posterior, strength_likelihoods
 from pivotmark.stats.locating.locate import along, locate
 from pivotmark.stats.locating.proportion import Histogram
@@ -27,7 +28,7 @@ def chances(rng, shape):
 def batch(rows, law=marked.GUMBEL, **scores):
     count, n = rows.shape
     positions = np.tile(np.arange(n), count)
-    return Evidence(rows.ravel(), positions, n * np.arange(count + 1), law, scores)
+    return Evidence(rows.ravel(), positions, n * np.arange(count + 1), law, **scores)
 
 
 def located(evidence, width=0, breaks=None, level=0.01, **options):
@@ -37,7 +38,7 @@ def located(evidence, width=0, breaks=None, level=0.01, **options):
 
 
 def edges(location):
-    return [span[:2] for span in location.spans]
+    return [span[:2] for span in location.passages]
 
 
 def mean_overlap(locations, truth):
@@ -103,7 +104,9 @@ def test_a_useless_assistant_does_little_harm(spliced):
 def test_unmarked_stretches_of_a_marked_document_hold_the_level():
     pivots = np.random.default_rng(0).random((1500, 1500))
     pivots[:, :40] = 0.99
-    false = [any(s.start > 40 for s in found.spans) for found in located(batch(pivots), level=0.02)]
+    false = [
+        any(s.start > 40 for s in found.passages) for found in located(batch(pivots), level=0.02)
+    ]
     assert len(false) == 1500
     assert np.mean(false) <= 0.02
 
@@ -136,7 +139,7 @@ def test_only_the_chosen_documents_are_located_each_with_its_own_breaks():
 def test_thin_evidence_gets_one_passage_with_the_documents_p_value():
     evidence = batch(((np.arange(4000) * 0.618034) % 1)[None] ** 0.88)
     (location,) = located(evidence, level=1e-30)
-    assert location.spans == [(0, 4000, auto(evidence).log_pvalue[0])]
+    assert location.passages == [Passage(0, 4000, auto(evidence).log_pvalue[0] / math.log(10))]
 
 
 @pytest.mark.parametrize("law", [marked.GUMBEL, marked.tournament(256)], ids=lambda law: law.name)
@@ -144,7 +147,7 @@ def test_long_runs_of_extreme_pivots_do_not_overflow(law):
     pivots = np.repeat([0.0, 1.0, 0.0, 1.0], 50_000)
     (location,) = located(batch(pivots[None], law))
     assert edges(location) == [(50_000, 100_000), (150_000, 200_000)]
-    assert all(-math.inf < span.log_pvalue < -1e4 for span in location.spans)
+    assert all(-math.inf < span.log10_pvalue < -5e3 for span in location.passages)
 
 
 def test_intact_is_a_lower_bound_alone_and_an_estimate_with_a_reference():

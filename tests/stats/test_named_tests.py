@@ -19,7 +19,7 @@ every_test = pytest.mark.parametrize("spec", [*PIVOT_TESTS, *VARIANTS])
 
 def batch(pivots, lengths, **scores):
     positions = np.concatenate([np.arange(length) for length in lengths])
-    return Evidence(pivots, positions, np.cumsum([0, *lengths]), scores=scores)
+    return Evidence(pivots, positions, np.cumsum([0, *lengths]), **scores)
 
 
 @every_test
@@ -114,7 +114,7 @@ def test_bad_names_and_parameters_fail_before_any_data(spec, cause):
 def test_a_schemes_own_scores_are_run():
     hits = Score(np.ones(3), Binomial(1, 0.25))
     pairs = Score(np.array([[1.0, 5.0]] * 3), TwoGammas(0.5))
-    evidence = batch(np.full(3, 0.5), [0, 3], count=hits, ars=pairs)
+    evidence = batch(np.full(3, 0.5), [0, 3], own_count=hits, own_sum=pairs)
     assert resolve("count")(evidence).log_pvalue == pytest.approx([0, 3 * math.log(0.25)])
     outcome = resolve("ars")(evidence)
     assert outcome.statistic.tolist() == [0, 9]

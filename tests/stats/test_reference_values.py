@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from pivotmark import stats
-from pivotmark.stats.laws import Binomial, IrwinHall
+from pivotmark.stats.laws import Binomial
 from pivotmark.stats.laws.scores import gumbel_log_density
 from pivotmark.stats.testing.fit.cells import chi2
 from pivotmark.stats.testing.fit.distance import ks, ks_plus, kuiper
@@ -70,12 +70,6 @@ def test_binomial(row):
     assert tail[0] / math.log(10) == close(row["log10_p"], 1e-9)
     found = stats.test(np.arange(row["n"]) < row["t"], "indicator", threshold=1 - row["gamma"])
     assert found.log10_pvalue == close(row["log10_p"], 1e-9)
-
-
-@rows("irwin_hall")
-def test_irwin_hall(row):
-    tail = IrwinHall().log_tail(np.array([row["t"]], float), np.array([0, row["n"]]))
-    assert tail[0] / math.log(10) == close(row["log10_p"], 1e-9)
 
 
 @rows("h_Delta")

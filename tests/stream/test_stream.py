@@ -47,7 +47,7 @@ def test_every_scheme_and_format_scores_what_a_whole_check_scores(every_kind):
     together = Verifier(every_kind).stream()
     for chunk in chunks:
         together.feed(chunk)
-    for key, process in next(iter(together._lanes.values())).tracks:
+    for key, process in together._lanes[0].tracks:
         pivots, expected = Verifier(key).evidence([ids]).pivots, EProcess(key.scheme.marked)
         expected.update(pivots)
         assert len(pivots) < 890

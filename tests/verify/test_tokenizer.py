@@ -44,9 +44,7 @@ def test_offsets_point_at_the_words(name):
     ours, reference = PAIRS[name]
     text = "The ﬁne café   served tea.\n\nThen \x04 came 你好 and the evening rain. " * 20
     encoded = reference.encode(text, add_special_tokens=False)
-    found = ours.pieces.offsets(
-        text, np.array(encoded.ids, np.uint32), np.arange(len(encoded.ids) + 1)
-    )
+    found = ours.offsets(text, np.array(encoded.ids, np.uint32), np.arange(len(encoded.ids) + 1))
     words = [at for at, token in enumerate(encoded.tokens) if token[1:] in ("served", "evening")]
     assert [text[found[at] : found[at + 1]].strip() for at in words] == ["served", "evening"] * 20
     assert found[-1] == len(text)
@@ -76,7 +74,7 @@ def test_a_changed_tokenizer_is_an_error(folder):
     vocab["a"], vocab["b"] = vocab["b"], vocab["a"]
     (folder / "tokenizer.json").write_text(json.dumps(spec))
     with pytest.raises(PivotmarkError, match="differs from the one that the key was made for"):
-        Verifier(key)
+        Verifier(Key.from_json(key.to_json()))
 
 
 def test_a_missing_or_damaged_tokenizer_is_an_error(folder):

@@ -1,3 +1,8 @@
+import pickle
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import FrozenInstanceError, asdict
+from multiprocessing import get_context
+
 import numpy as np
 import pytest
 import torch
@@ -5,6 +10,7 @@ from marking import marked_ids, numbered_key
 from scipy import stats
 
 from pivotmark import Document, PivotmarkError, Verifier
+from pivotmark.documents.document import Unread
 
 HUMAN = " ".join(
     f"Entry {n} of the ledger lists {n * 37 % 101} crates from dock {n % 7}." for n in range(90)
@@ -33,14 +39,14 @@ def test_passages_index_the_text_as_given(key, marked_text, line_end):
     assert passage.end == pytest.approx(len(before) + len(spaced), abs=30)
 
 
-def test_ids_in_any_container_win_over_text(key):
+def test_ids_in_any_container_give_one_result(key):
     ids, verifier = marked_ids(key, 80), Verifier(key)
     forms = [
         tuple(ids),
         np.array(ids),
         np.array(ids, np.uint16),
         torch.tensor(ids),
-        Document("text", ids),
+        Document(ids=ids),
     ]
     assert verifier.check_many(forms) == [verifier.check(ids)] * 5
     assert verifier.check(ids).passages[0].end == 80
@@ -106,3 +112,45 @@ def test_a_reference_turns_the_lower_bound_into_an_estimate(key):
     )
     with pytest.raises(PivotmarkError, match="shows no mark"):
         Verifier(key, reference=[HUMAN])
+
+
+def test_ids_beside_a_text_serve_only_if_they_spell_it(key, marked_text):
+    verifier, ids = Verifier(key), key.unit.encode([marked_text]).ids.tolist()
+    for stray in (ids, [-1], [10**9], "ids"):
+        assert verifier.check(Document(HUMAN, stray)) == verifier.check(HUMAN)
+    assert verifier.check(Document(marked_text, [1, 2, 3])) == verifier.check(marked_text)
+    letters = [int(key.unit.encode([letter]).ids[0]) for letter in marked_text]
+    assert verifier.check(Document(marked_text, letters)).tokens == len(letters)
+
+
+@pytest.mark.parametrize(
+    ("text", "could_hold", "verdict"),
+    [
+        (HUMAN, True, "error"),
+        ("A title", True, "error"),
+        (HUMAN, False, "not_detected"),
+        (None, True, "detected"),
+    ],
+)
+def test_unread_text_is_never_cleared(key, marked_text, text, could_hold, verdict):
+    document = Document(text or marked_text, unread=[Unread("page 2 (a scan)", could_hold)])
+    row = Verifier(key).check_many([document])[0].to_dict()
+    assert (row["verdict"], row["unread"]) == (verdict, ["page 2 (a scan)"])
+    assert ("page 2" in row.get("error", "")) == (verdict == "error")
+    assert (row["log10_pvalue"] is None) == (verdict == "error")
+
+
+def test_a_result_is_frozen_and_its_evidence_stays_behind(key, marked_text):
+    result = Verifier(key).check(marked_text)
+    with pytest.raises(FrozenInstanceError):
+        result.verdict = "not_detected"
+    assert len(result.trial.along()[0]) == result.scored_tokens
+    copy = pickle.loads(pickle.dumps(result))
+    assert (copy, copy.trial) == (result, None)
+    assert "trial" not in repr(result) + str(asdict(result)) + str(result.to_dict())
+
+
+def test_a_verifier_works_in_a_process_pool(key, marked_text):
+    verifier = Verifier(key, reference=[marked_text])
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        assert pool.submit(verifier.check, marked_text).result() == verifier.check(marked_text)

@@ -31,9 +31,9 @@ def test_detect_gives_the_librarys_row(client, verifier, marked_text):
     assert row["verdict"] == "detected"
 
 
-def test_ids_win_over_text(client, marked_text):
+def test_the_verdict_is_about_the_text_whatever_ids_stand_beside_it(client, marked_text):
     row = client.post("/v1/detect", json={"text": marked_text, "ids": list(range(99))}).json()
-    assert (row["verdict"], row["tokens"]) == ("not_detected", 99)
+    assert (row["verdict"], row["tokens"]) == ("detected", 200)
 
 
 def test_a_batch_keeps_its_order_and_survives_bad_rows(client, marked_text):

@@ -34,20 +34,21 @@ Weighed = tuple[Ints, Floats]  # each token's grid point, and its null law on th
 class Assistant:
     def __init__(self, name: str) -> None:
         self._reader, self._weights = Reader(LanguageModel.load(name)), Weights.load()
-        self._running = threading.Lock()
+        self._name, self._running = name, threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Assistant, (self._name,)
 
     def assisted(
         self, evidence: Evidence, scheme: Scheme, batch: TokenBatch, prompts: Sequence[str | None]
     ) -> Evidence:
-        """`evidence` with the score "assisted"."""
+        """`evidence` with its `assisted` score."""
         with self._running:
-            opinions: Iterable[Opinion] = self._reader.opinions(batch, prompts)
+            unread = opinions = self._reader.opinions(batch, prompts)
             if len(batch.ids) <= _MOST_REMEMBERED:
-                if self not in batch.shared:
-                    batch.shared[self] = list(opinions)
-                opinions = batch.shared[self]
+                opinions = iter(batch.once(self, lambda: list(unread)))
             score = assisted_score(self._weights, opinions, evidence, scheme, batch)
-        return replace(evidence, scores={**evidence.scores, "assisted": score})
+        return replace(evidence, assisted=score)
 
 
 def assisted_score(

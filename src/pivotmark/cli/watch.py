@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -105,5 +106,4 @@ def _print_verdict(source: str, result: "Result", alpha: float) -> None:
     from pivotmark.documents.document import Document
     from pivotmark.report.terminal import show
 
-    result.id = "standard input" if source == "-" else source
-    show([(Document(), result)], alpha)
+    show([(Document(), replace(result, id="standard input" if source == "-" else source))], alpha)

@@ -6,6 +6,7 @@ import datetime
 import os
 import secrets
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -19,6 +20,7 @@ from pivotmark.units.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from pivotmark.schemes.scheme import Scheme
+    from pivotmark.units.unit import Unit
 
 NATIVE = "native"
 KEY_VARIABLE = "PIVOTMARK_KEY"
@@ -182,9 +184,16 @@ class Key:
         """What the owner should know: a public or guessable secret, a provisional format."""
         return self._recipe.cautions(self._values())
 
+    @cached_property
+    def unit(self) -> "Unit":
+        """What the mark lies on. Keys of one tokenizer give the same object."""
+        from pivotmark.units.tokens import Tokenizer
+
+        return Tokenizer.of(self.require_vocabulary("splitting a text into tokens"))
+
     @property
     def id_limit(self) -> int:
-        """Token ids lie below this; a model may have more rows than its tokenizer has tokens."""
+        """Token ids lie below this (0 for words). A model may have more rows than tokens."""
         size = self.vocabulary.size if self.vocabulary else 0
         return max(size, self._record.settings.get("vocab_size", 0))
 

@@ -51,8 +51,11 @@ class Sglang(UniformSource):
 
     def new_contexts(self, batch: TokenBatch) -> Steps:
         # Contexts share their numbers whenever their 32-bit hashes agree.
-        steps = Steps.every(batch, self.width, self.first_scored)
-        return steps.distinct(lambda contexts, _: _context_hashes(contexts))
+        return Steps.unrepeated(batch, self.width, self.first_scored, _hash_identity)
+
+
+def _hash_identity(contexts: TokenIds, tokens: TokenIds) -> Ints:
+    return _context_hashes(contexts)
 
 
 @kernel

@@ -32,10 +32,7 @@ class Source:
 
     def new_contexts(self, batch: TokenBatch) -> Steps:
         """The steps whose context is new: all their tokens' numbers are independent."""
-        rule = (self.width, self.first_scored)
-        if rule not in batch.shared:
-            batch.shared[rule] = Steps.every(batch, *rule).distinct(context_identity)
-        return batch.shared[rule]
+        return Steps.unrepeated(batch, self.width, self.first_scored, context_identity)
 
     def steps(self, batch: TokenBatch) -> Steps:
         """The steps to score: their own tokens' numbers are independent."""

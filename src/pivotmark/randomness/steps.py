@@ -1,13 +1,15 @@
 """Which tokens are scored: those with a context, and each repeat only once."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from pivotmark.arrays import Bools, Ints, TokenIds
+from pivotmark.errors import PivotmarkError
 from pivotmark.jit import kernel, portable
+from pivotmark.randomness.repeats import RepeatFilter
 from pivotmark.units.batch import TokenBatch
 from pivotmark.wrapping import GOLDEN, add, mix
 
@@ -16,19 +18,24 @@ _USUAL_WIDTH = 4
 _CHUNK = 1 << 13  # steps at a time, so that intermediate arrays stay in the cache
 
 PerStep = Callable[[TokenIds, TokenIds], Any]  # (contexts [n, width], tokens [n]) -> [n, ...]
-Unseen = Callable[[Ints], Bools]  # which identities are new; it remembers them all
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
 class Continuation(TokenBatch):
-    """The next tokens of a stream, after `carried` earlier ones that serve only as context.
+    """The next tokens of a stream, after `carried` earlier ones that serve only as context."""
 
-    Each call of `Steps.distinct` takes the next of `memories`. The same keys in the same order
-    make the same calls on every continuation, so each rule meets its own memory again.
-    """
+    def __init__(
+        self, ids: TokenIds, carried: int, filters: Mapping[Hashable, RepeatFilter]
+    ) -> None:
+        super().__init__(ids, np.array([0, len(ids)]))
+        answers: dict[Hashable, Bools] = {}
 
-    carried: int
-    memories: Iterator[Unseen]
+        def unseen(rule: Hashable, identities: Ints) -> Bools:
+            """Which identities the stream meets for the first time, by this rule's own memory."""
+            if rule not in answers:
+                answers[rule] = filters[rule](identities)
+            return answers[rule]
+
+        self.carried, self.unseen = carried, unseen
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,18 +47,28 @@ class Steps:
     width: int
     at: Ints  # indices into `ids`
     bounds: Ints
-    memories: Iterator[Unseen] | None = None  # in a stream
+    rule: tuple[Hashable, ...]  # how they were chosen: width, first index, and each identity
+    unseen: Callable[[Hashable, Ints], Bools] | None  # in a stream
     _kept: dict[str, Any] = field(default_factory=dict, init=False)  # for keys that share steps
 
     @classmethod
     def every(cls, batch: TokenBatch, width: int, first: int) -> "Steps":
         """Each document's tokens from index `first` on. A context that is too short is padded."""
-        ids, origins, memories = batch.ids, batch.bounds[:-1], None
+        ids, origins, rule, unseen = batch.ids, batch.bounds[:-1], (width, first), None
         if isinstance(batch, Continuation):
-            first, memories = max(first, batch.carried), batch.memories
+            first, unseen = max(first, batch.carried), batch.unseen
         if first < width:
             ids, origins = _pad(ids, batch.bounds, width)
-        return cls(ids, origins, width, *_every(origins, batch.bounds, first), memories)
+        return cls(ids, origins, width, *_every(origins, batch.bounds, first), rule, unseen)
+
+    @classmethod
+    def unrepeated(cls, batch: TokenBatch, width: int, first: int, identity: PerStep) -> "Steps":
+        """`every(...).distinct(identity)` for an identity that no key enters: keys share it."""
+
+        def choose() -> Steps:
+            return cls.every(batch, width, first).distinct(identity)
+
+        return batch.once((width, first, identity), choose)
 
     def map(self, function: PerStep) -> Any:
         """`function` of every step's context and token."""
@@ -68,19 +85,30 @@ class Steps:
         return values
 
     def distinct(self, identity: PerStep) -> "Steps":
-        """The steps whose int64 `identity` is new to their document."""
-        if self.memories is None:
+        """The steps whose int64 `identity` is new to their document.
+
+        A stream knows its memory by `identity`, so that is a function or a method, not a closure.
+        """
+        rule = (*self.rule, identity)
+        if self.unseen is None:
             at, bounds = _first_seen(self.map(identity), self.at, self.bounds)
+        elif _is_made_anew(identity):
+            raise PivotmarkError("in a stream, `distinct` takes a function or method, no closure")
         else:
-            at = self.at[next(self.memories)(self.map(identity))]
+            at = self.at[self.unseen(rule, self.map(identity))]
             bounds = np.array([0, len(at)])
-        return Steps(self.ids, self.origins, self.width, at, bounds, self.memories)
+        return Steps(self.ids, self.origins, self.width, at, bounds, rule, self.unseen)
 
     def positions(self) -> Ints:
         """Each step's token index within its document."""
         if "positions" not in self._kept:
             self._kept["positions"] = _positions(self.at, self.bounds, self.origins)
         return self._kept["positions"]
+
+
+def _is_made_anew(identity: PerStep) -> bool:
+    """Whether the next call may pass another object: a lambda, a local function or a partial."""
+    return not hasattr(identity, "__self__") and "<" in getattr(identity, "__qualname__", "<")
 
 
 @kernel

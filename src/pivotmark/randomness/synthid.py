@@ -55,14 +55,12 @@ class TableSynthId(_SynthId):
         return _table_layers(states, self._keys, self._table)
 
     def steps(self, batch: TokenBatch) -> Steps:
-        # A table has only so many entries: steps that agree modulo its size share them.
-        def identity(contexts: TokenIds, tokens: TokenIds) -> Ints:
-            states = self.states(self.seeds(contexts), tokens)
-            return (
-                states & (self.state_count - 1) if self.state_count else states % len(self._table)
-            )
+        return self.new_contexts(batch).distinct(self._entries)
 
-        return self.new_contexts(batch).distinct(identity)
+    def _entries(self, contexts: TokenIds, tokens: TokenIds) -> Ints:
+        """A table has only so many entries: steps that agree modulo its size share them."""
+        states = self.states(self.seeds(contexts), tokens)
+        return states & (self.state_count - 1) if self.state_count else states % len(self._table)
 
 
 @kernel

@@ -37,13 +37,15 @@ class TextSeal(UniformSource):
 
     # Different contexts can give one linear form, and then they share their numbers.
     def new_contexts(self, batch: TokenBatch) -> Steps:
-        steps = Steps.every(batch, self.width, self.first_scored)
-        return steps.distinct(lambda contexts, _: self.seeds(contexts)[:, 0])
+        return Steps.every(batch, self.width, self.first_scored).distinct(self._context_forms)
 
     def steps(self, batch: TokenBatch) -> Steps:
         if self._by_pair:
             return Steps.every(batch, self.width, self.first_scored).distinct(self._forms)
         return self.new_contexts(batch).distinct(self._forms)
+
+    def _context_forms(self, contexts: TokenIds, tokens: TokenIds) -> Ints:
+        return self.seeds(contexts)[:, 0]
 
     def _forms(self, contexts: TokenIds, tokens: TokenIds) -> Ints:
         return _with_token(self.seeds(contexts)[:, 0], tokens.astype(np.int64))

@@ -33,11 +33,11 @@ class _ShuffledGreen(GreenSource):
         return Shuffles.on(self._device, self._vocab_size, self._green_count)
 
     def steps(self, batch: TokenBatch) -> Steps:
-        def identity(contexts: TokenIds, tokens: TokenIds) -> Ints:
-            # The CPU's generator reads only 32 bits of the seed.
-            return (self._seeds(contexts, tokens) & LOW_32) << 32 | tokens
+        return Steps.every(batch, self.width, self.first_scored).distinct(self._identity)
 
-        return Steps.every(batch, self.width, self.first_scored).distinct(identity)
+    def _identity(self, contexts: TokenIds, tokens: TokenIds) -> Ints:
+        # The CPU's generator reads only 32 bits of the seed.
+        return (self._seeds(contexts, tokens) & LOW_32) << 32 | tokens
 
     def green(self, contexts: TokenIds, tokens: TokenIds) -> Bools:
         return self._shuffles.contain(self._seeds(contexts, tokens), tokens)

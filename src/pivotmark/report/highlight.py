@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pivotmark.verify.result import Passage
+from pivotmark.stats.locating.answers import Passage
 
 LONGEST_SHOWN_WHOLE = 100_000
 _MARGIN = 1_000  # of a longer text, the characters shown at each end of an unmarked stretch

@@ -58,7 +58,7 @@ def render_report(verifier: "Verifier", checked: Sequence[tuple[Document, Result
 def _section(
     verifier: "Verifier", number: int, document: Document, result: Result, qvalue: float | None
 ) -> _Section:
-    text = document.text if document.ids is None and result.verdict != "error" else None
+    text = document.text if result.verdict != "error" else None
     length = result.tokens if text is None else len(text)
     return _Section(
         name=f"Document {number}" if result.id is None else str(result.id),
@@ -67,9 +67,14 @@ def _section(
         length=length,
         text=text,
         stretches=list(stretches(text, result.passages)) if text else [],
-        bars=[] if qvalue is None else bars(*verifier.trace(document, result), length),
+        bars=[] if qvalue is None else _bars(verifier, document, result, length),
         digest=_digest(document.sha256, text),
     )
+
+
+def _bars(verifier: "Verifier", document: Document, result: Result, length: int) -> list[Bar]:
+    trial = result.trial or verifier.check(document).trial  # `check_many` keeps no evidence
+    return bars(*trial.along(), length) if trial else []
 
 
 def _digest(of_file: str | None, text: str | None) -> tuple[str, str] | None:

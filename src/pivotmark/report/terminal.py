@@ -15,7 +15,8 @@ from rich.text import Text
 from pivotmark.documents.document import Document
 from pivotmark.report.escaping import printable
 from pivotmark.report.wording import VERDICT_NAMES, counted, decimal, one_in, percent, probability
-from pivotmark.verify.result import Intact, Passage, Result, Share
+from pivotmark.stats.locating.answers import Intact, Passage, Share
+from pivotmark.verify.result import Result
 
 _STYLES = {
     "detected": "bold magenta",
@@ -65,6 +66,7 @@ def _headline(result: Result, alone: bool) -> Text:
     notes = [result.error or ""] if result.verdict == "error" else []
     if not alone and result.verdict == "not_detected":
         notes += [f"p = {probability(result.log10_pvalue or 0.0)}", *_findings(result)]
+        notes += [f"not read: {part}" for part in result.unread[:2]]
     return Text.assemble(
         printable(f"{result.id}: "),
         (VERDICT_NAMES[result.verdict], _STYLES[result.verdict]),
@@ -84,7 +86,7 @@ def _show_details(
 
     room = _PASSAGES_ALONE if alone else _PASSAGES_AMONG_MANY
     strongest = sorted(result.passages, key=lambda passage: passage.log10_pvalue)[:room]
-    text = document.text if document.ids is None else None
+    text = document.text
     for passage in sorted(strongest, key=lambda passage: passage.start):
         place = Text(printable(_place(passage, result, text is not None)), "bold")
         console.print(Padding(place, (alone, 2, 0, 2), expand=False))
@@ -108,9 +110,14 @@ def _facts(result: Result, alpha: float) -> Iterator[tuple[str, str]]:
     if result.detected and result.payload:
         doubt = probability(result.payload.log10_error)
         yield "Payload", f"{result.payload.value} (chance that it is misread: at most {doubt})"
-    yield "Tokens", f"{result.tokens:,}, of which {result.scored_tokens:,} scored"
+    yield (
+        f"{(result.unit or 'token').title()}s",
+        f"{result.tokens:,}, of which {result.scored_tokens:,} scored",
+    )
     if result.detected and result.repairs:
         yield "Repaired", ", ".join(result.repairs)
+    if result.unread:
+        yield "Not read", "; ".join(result.unread)
     if found := _findings(result):
         yield "Found", f"{' and '.join(found)}; these can hide a mark, or come from copying"
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from pivotmark.units.tokens import Tokenizer
+from pivotmark.units.unit import Unit
 
 # One that is never closed runs to the end, as the paragraphs of a long quotation do.
 QUOTATION = re.compile(
@@ -34,7 +34,7 @@ though to under unlike until when where whether while with yet"""
 _RARER = 4  # a name's small-letter spelling is at least this much later in the vocabulary
 
 
-def what_changed(original: str, rewritten: str, tokenizer: Tokenizer) -> str | None:
+def what_changed(original: str, rewritten: str, tokenizer: Unit) -> str | None:
     """The first kind of thing that was lost, altered or made up, if any."""
     for kind, listed in (("quotation", QUOTATION.findall), ("code", _code), ("number", _numbers)):
         if listed(original) != listed(rewritten):
@@ -47,7 +47,7 @@ def what_changed(original: str, rewritten: str, tokenizer: Tokenizer) -> str | N
     return "name" if new - known or any(lost) else None
 
 
-def to_keep(text: str, tokenizer: Tokenizer) -> list[str]:
+def to_keep(text: str, tokenizer: Unit) -> list[str]:
     """The pieces of a text that `what_changed` looks for."""
     matches = (piece for kind in (QUOTATION, _NUMBER, _DENIAL) for piece in kind.findall(text))
     return [*_names(text, tokenizer), *_code(text), *matches]
@@ -64,7 +64,7 @@ def _numbers(text: str) -> list[str]:
     return [number.lower() if number.isalpha() else number for number in _NUMBER.findall(text)]
 
 
-def _names(text: str, tokenizer: Tokenizer) -> Iterator[str]:
+def _names(text: str, tokenizer: Unit) -> Iterator[str]:
     """Runs of capitalised words, less a first word that only opens a sentence."""
     runs: list[list[re.Match[str]]] = []
     for word in _WORD.finditer(text):
@@ -83,7 +83,7 @@ def _names(text: str, tokenizer: Tokenizer) -> Iterator[str]:
             yield text[run[0].start() : run[-1].end()]
 
 
-def _is_ordinary(word: str, tokenizer: Tokenizer) -> bool:
+def _is_ordinary(word: str, tokenizer: Unit) -> bool:
     """Whether the word is common in small letters. A vocabulary lists common words first."""
     spellings = tokenizer.encode([f" {word.lower()}", f" {word}"])
     small, capital = spellings[0], spellings[1]

@@ -11,7 +11,6 @@ from pivotmark.rewrite.fixed import what_changed
 from pivotmark.rewrite.layout import is_paragraph
 from pivotmark.rewrite.outcome import LENGTHS, Part, Rewritten
 from pivotmark.rewrite.strength import ENOUGH_PER_TOKEN, strengths
-from pivotmark.units.tokens import Tokenizer
 from pivotmark.verify.verifier import Verifier
 
 if TYPE_CHECKING:
@@ -44,7 +43,7 @@ class Rewriter:
     ) -> None:
         self._key, self._paraphraser = key, paraphraser
         self._meaning, self._effort = meaning, effort
-        self._tokenizer, self._verifier = Tokenizer.of(key.vocabulary), Verifier(key)
+        self._tokenizer, self._verifier = key.unit, Verifier(key)
 
     def rewrite(
         self, drafts: Sequence[Draft], advance: Callable[[int], None] = lambda attempts: None

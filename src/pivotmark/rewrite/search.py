@@ -21,7 +21,6 @@ from pivotmark.rewrite.outcome import LENGTHS, Part
 from pivotmark.rewrite.strength import strengths
 from pivotmark.schemes.scheme import Scheme
 from pivotmark.units.batch import TokenBatch
-from pivotmark.units.tokens import Tokenizer
 
 _PROMPTS = (
     "Paraphrase this text. Keep every fact, name and number.\n\n",
@@ -77,7 +76,7 @@ class Search:
                 f"{model} has no chat template, so it cannot be asked to paraphrase; "
                 "choose an instruction-tuned model"
             )
-        self._tokenizer = Tokenizer.of(key.vocabulary)
+        self._tokenizer = key.unit
         # After a line break a model only comments on its work.
         self._stop_ids = [*self._model.stop_ids, int(self._ids(["\n"])[-1])]
 

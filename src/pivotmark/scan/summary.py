@@ -18,7 +18,7 @@ from pivotmark.scan.parts import Job
 from pivotmark.scan.results import tested_log10_pvalues
 from pivotmark.scan.tally import Tally
 from pivotmark.stats.discoveries.prevalence import VISIBLE, prevalence
-from pivotmark.stats.locating.proportion import Proportion
+from pivotmark.stats.locating.answers import Share
 
 _LISTED = 10
 _COLUMNS = ["id", "verdict", "log10_pvalue", "q_value", "tokens", "share", "error", "file", "row"]
@@ -32,7 +32,7 @@ class Summary:
     tested: int = 0
     flagged: int = 0  # with a q-value up to `fdr`
     firm: int = 0  # the chance that even one of these is false is at most `fdr`
-    prevalence: Proportion | None = None
+    prevalence: Share | None = None
     strongest: list[dict[str, Any]] = field(default_factory=list)
     errors: list[dict[str, Any]] = field(default_factory=list)
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from pivotmark.arrays import Floats, Ints
+from pivotmark.stats.discoveries import step_up
 
 MOST_VALUES = 1 << 17
 
@@ -48,8 +49,7 @@ class Tally:
 
     @cached_property
     def _log10_qvalues(self) -> Floats:
-        adjusted = self.values + np.log10(self.total / self.counts.cumsum())
-        return np.append(np.minimum.accumulate(adjusted[::-1])[::-1], np.nan)  # NaN sorts last
+        return np.append(step_up(self.values, self.counts), np.nan)  # NaN sorts last
 
     def _with(self, batches: list[Floats]) -> "Tally":
         values = np.concatenate([self.values, *batches])

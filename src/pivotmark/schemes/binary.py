@@ -45,7 +45,7 @@ class Binary(Scheme):
 
     def score(self, steps: Steps) -> tuple[Floats, Mapping[str, Score]]:
         pivots, totals = steps.map(self._pivots_and_totals).T.copy()
-        return pivots, {"ars": Score(totals, Gamma(self.bits))}
+        return pivots, {"sum": Score(totals, Gamma(self.bits))}
 
     def _pivots_and_totals(self, contexts: TokenIds, tokens: TokenIds) -> Floats:
         return _score_bits(self.source.shared_uniforms(contexts, self.bits), tokens)

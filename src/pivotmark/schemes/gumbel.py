@@ -40,7 +40,7 @@ class Gumbel(Scheme):
         uniforms = steps.map(self.source.uniforms)
         if self.source.mixer.levels >= _FINE:
             return uniforms, {}
-        return _spread(self.source, steps, uniforms), {"ars": Score(-np.log(1 - uniforms), Gamma())}
+        return _spread(self.source, steps, uniforms), {"sum": Score(-np.log(1 - uniforms), Gamma())}
 
 
 class TwoKeyGumbel(Gumbel):
@@ -59,7 +59,7 @@ class TwoKeyGumbel(Gumbel):
 
     def score(self, steps: Steps) -> tuple[Floats, Mapping[str, Score]]:
         a, b = steps.map(self.source.uniforms), steps.map(self.source_b.uniforms)
-        scores = {"ars": Score(_exponentials(a, b), self._ars_law)}
+        scores = {"sum": Score(_exponentials(a, b), self._ars_law)}
         if self.source.mixer.levels < _FINE:
             a, b = _spread(self.source, steps, a), _spread(self.source_b, steps, b)
         return _either(a, b, *marked.key_weights(self.share_b)), scores

@@ -1,4 +1,4 @@
-"""Finding a document's payload byte by byte, with a short list of the best beginnings.
+"""Outcome a document's payload byte by byte, with a short list of the best beginnings.
 
 The search only steers power. The p-value and the error bound pay for whatever it picks.
 """

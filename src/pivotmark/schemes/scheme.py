@@ -124,12 +124,16 @@ class Scheme(ABC):
 
     @abstractmethod
     def score(self, steps: Steps) -> tuple[Floats, Mapping[str, Score]]:
-        """Each step's pivot (uniform when unmarked, large when marked), and any own sum tests."""
+        """Each step's pivot (uniform if unmarked, large if marked), and any "sum" or "count"."""
 
     def evidence(self, batch: TokenBatch) -> Evidence:
-        steps = self.source.steps(batch)
-        pivots, scores = self.score(steps)
-        return Evidence(pivots, steps.positions(), steps.bounds, self.marked, scores)
+        return self.evidence_of(self.source.steps(batch))
+
+    def evidence_of(self, steps: Steps) -> Evidence:
+        pivots, own = self.score(steps)
+        return Evidence(
+            pivots, steps.positions(), steps.bounds, self.marked, own.get("sum"), own.get("count")
+        )
 
 
 @kernel

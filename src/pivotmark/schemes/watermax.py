@@ -50,14 +50,14 @@ class WaterMax(Selector):
         is_new = evidence.positions >= written.length
         owners = np.arange(len(drafts)).repeat(evidence.counts)[is_new]
         counts = np.bincount(owners, minlength=len(drafts))
-        totals = np.bincount(owners, evidence.scores["ars"].values[is_new], len(drafts))
+        totals = np.bincount(owners, ndtri(evidence.pivots[is_new]), len(drafts))
         # A draft with nothing to score, such as the answer's end, must keep its chance.
         unscored = rng.standard_normal(len(drafts))
         return int(np.where(counts > 0, totals / np.sqrt(counts.clip(1)), unscored).argmax())
 
     def score(self, steps: Steps) -> tuple[Floats, Mapping[str, Score]]:
         uniforms = steps.map(self.source.uniforms)
-        return uniforms, {"ars": Score(ndtri(uniforms), Normal())}
+        return uniforms, {"sum": Score(ndtri(uniforms), Normal())}
 
 
 @cache

@@ -7,11 +7,10 @@ if TYPE_CHECKING:
     from pivotmark.stats.discoveries import log10_qvalues
     from pivotmark.stats.locating.passages import passages
     from pivotmark.stats.locating.shares import share
-    from pivotmark.stats.testing.single import Finding, test
+    from pivotmark.stats.testing.single import test
     from pivotmark.stats.theory import efficiency, least_favourable, tokens_needed
 
 __all__ = [
-    "Finding",
     "efficiency",
     "least_favourable",
     "log10_qvalues",
@@ -23,7 +22,6 @@ __all__ = [
 
 # Loaded on first use, so that importing one submodule does not import Numba and the rest.
 _HOMES = {
-    "Finding": "testing.single",
     "efficiency": "theory",
     "least_favourable": "theory",
     "log10_qvalues": "discoveries",

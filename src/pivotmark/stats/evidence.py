@@ -1,8 +1,8 @@
 """What a scheme hands to the statistics."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -42,16 +42,24 @@ class Payload:
 
 
 @dataclass(frozen=True, slots=True)
+class Scale:
+    """The lengths that statistics must know of a unit of text. They steer power, never validity."""
+
+    fewest_scored: int  # a document with fewer pivots is too short for a verdict
+    bridge: int  # a passage runs on across so many unmarked units, such as a name or a formula
+    long: int  # at so many pivots, the default test's lesser parts have half their full weight
+
+
+TOKEN_SCALE = Scale(fewest_scored=16, bridge=24, long=600)
+
+
+@dataclass(frozen=True, slots=True)
 class Evidence:
     """The scored tokens of a batch of documents, end to end.
 
     Document d owns the entries `bounds[d]:bounds[d + 1]`. In text that owes nothing to the key
     the pivots are independent and uniform on (0, 1); large means marked. A discrete scheme has
     already spread its pivot with a keyed tie-break.
-
-    `scores` holds further sum tests by name. "ars" replaces the usual one (two keys, bits),
-    "count" is a discrete scheme's own total, and "assisted" holds log likelihood ratios: each
-    one's exponential has null mean at most 1.
 
     A scheme that chose these pivots among several sets by looking at the key, as a payload's
     decoder does, states ln of their number in `log_searched`, and every p-value pays for it.
@@ -61,7 +69,10 @@ class Evidence:
     positions: Ints  # each pivot's token index within its document, rising
     bounds: Ints
     marked: MarkedLaw = GUMBEL
-    scores: Mapping[str, Score] = field(default_factory=dict)
+    own_sum: Score | None = None  # replaces the usual sum, where a pivot cannot hold it all
+    own_count: Score | None = None  # a discrete scheme's own total
+    assisted: Score | None = None  # log likelihood ratios; each ratio has null mean at most 1
+    scale: Scale = TOKEN_SCALE
     log_searched: float = 0.0
     payloads: Sequence[Payload | None] = ()  # per document, where the scheme carries one
 

@@ -1,21 +1,21 @@
 """Many documents' token ids in one array."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
 from pivotmark.arrays import Ints, TokenIds
 
+Value = TypeVar("Value")
 
-@dataclass(frozen=True, slots=True)
+
 class TokenBatch:
     """Document d is `ids[bounds[d]:bounds[d + 1]]`."""
 
-    ids: TokenIds
-    bounds: Ints
-    shared: dict[Any, Any] = field(default_factory=dict)  # work that no key enters, done once
+    def __init__(self, ids: TokenIds, bounds: Ints) -> None:
+        self.ids, self.bounds = ids, bounds
+        self._done: dict[Hashable, Any] = {}
 
     @classmethod
     def of(cls, documents: Sequence[Any]) -> "TokenBatch":
@@ -33,6 +33,12 @@ class TokenBatch:
     @property
     def lengths(self) -> Ints:
         return self.bounds[1:] - self.bounds[:-1]
+
+    def once(self, name: Hashable, work: Callable[[], Value]) -> Value:
+        """The result of work that no key enters, and that all keys can therefore share."""
+        if name not in self._done:
+            self._done[name] = work()
+        return self._done[name]
 
     def __len__(self) -> int:
         return len(self.bounds) - 1

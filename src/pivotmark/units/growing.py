@@ -13,7 +13,7 @@ import numpy as np
 
 from pivotmark.arrays import Ints, TokenIds
 from pivotmark.errors import PivotmarkError
-from pivotmark.units.tokens import Tokenizer
+from pivotmark.units.unit import Unit
 
 _WORD_END = re.compile(r"(?<=\S)(?= )")
 _STRIDE, _MARGIN = 32, 16  # characters that a window yields, and that it sees on either side
@@ -38,16 +38,16 @@ class Settled(NamedTuple):
     windows: dict[int, Part]  # by index into `words`, where a word is only a window's middle
     ends: Ints  # of each word, in characters of the whole text
 
-    def encode(self, tokenizer: Tokenizer) -> tuple[TokenIds, Ints]:
+    def encode(self, unit: Unit) -> tuple[TokenIds, Ints]:
         """The ids, and where in the whole text each one's word ends."""
         texts = [_LEAD + _STRAY.sub("", word) for word in self.words]
         for index, window in self.windows.items():
             texts[index] = window.text
-        batch = tokenizer.encode([*texts, _LEAD])
+        batch = unit.encode([*texts, _LEAD])
         firsts, lasts = batch.bounds[:-2] + len(batch[len(texts)]), batch.bounds[1:-1].copy()
         for index, (text, start, stop) in self.windows.items():
             ids, origin = batch[index], batch.bounds[index]
-            places = tokenizer.pieces.offsets(text, ids, np.arange(len(ids)))
+            places = unit.offsets(text, ids, np.arange(len(ids)))
             firsts[index] = origin + places.searchsorted(start)
             if stop is not None:
                 lasts[index] = origin + places.searchsorted(stop)

@@ -2,22 +2,25 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from pivotmark.arrays import Ints, TokenIds
+from pivotmark.stats.evidence import TOKEN_SCALE
 from pivotmark.units.batch import TokenBatch
+from pivotmark.units.unit import Unit
 
 _OTHER = 255
 _HEADER = re.compile(rb"(?m)^[>;][^\r\n]*")
 
 
-class Letters:
+class Letters(Unit):
     """Reads an alphabet's letters in either case, and skips all else, FASTA headers included.
 
     Skipping an unknown residue such as X costs no more pivots than a wrong one would.
     """
+
+    name, scale, takes_ids = "letter", TOKEN_SCALE, True
 
     def __init__(self, letters: str) -> None:
         table = bytearray([_OTHER] * 256)
@@ -30,14 +33,9 @@ class Letters:
         ids = np.frombuffer(b"".join(rows), np.uint8).astype(np.uint32)
         return TokenBatch.with_lengths(ids, [len(row) for row in rows])
 
-    def breaks(self, ids: TokenIds) -> Any:
-        """A sequence has no sentences."""
-        return np.zeros(len(ids), np.uint8)
-
-    def offsets(self, text: str, ids: TokenIds, tokens: Ints) -> Ints:
-        """Where the `tokens` (indices, up to the length of `ids`) start in `text`."""
+    def offsets(self, text: str, ids: TokenIds, indices: Ints) -> Ints:
         starts = np.flatnonzero(np.frombuffer(self._codes(text), np.uint8) != _OTHER)
-        return np.append(starts, starts.max(initial=-1) + 1)[tokens]
+        return np.append(starts, starts.max(initial=-1) + 1)[indices]
 
     def _codes(self, text: str) -> bytes:
         """One byte per character: its token id, or `_OTHER`."""

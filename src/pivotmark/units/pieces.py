@@ -10,9 +10,9 @@ import numpy as np
 
 from pivotmark.arrays import Ints, TokenIds
 from pivotmark.jit import kernel
+from pivotmark.units.unit import LINE, SENTENCE
 from pivotmark.units.vocabulary import TokenizerFile, tokens_of
 
-SENTENCE, LINE = 1, 2
 _SENTENCE_END = re.compile(r"[.!?…。！？][\"'”’)\]*]*\s*$")
 _ANCHOR, _REACH = 6, 40  # bytes that must agree again after a mismatch; how far to look for them
 
@@ -47,6 +47,12 @@ class Pieces:
     def breaks(self, ids: TokenIds) -> Any:
         """Per token, the kind of ending that stands just before it."""
         return _after(self.endings, ids)
+
+    def spelt(self, ids: TokenIds) -> bytes:
+        """The ids' bytes. A model may have rows beyond its tokenizer's, which spell nothing."""
+        known = ids[ids < len(self.endings)]
+        _, total = _byte_starts(self.bounds, known, np.empty(0, np.int64))
+        return _spell(self.spellings, self.bounds, known, total).tobytes()
 
     def offsets(self, text: str, ids: TokenIds, tokens: Ints) -> Ints:
         """Where the `tokens` (rising indices, up to the length of `ids`) start in `text`."""

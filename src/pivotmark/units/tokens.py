@@ -8,7 +8,6 @@ the two are known to differ.
 import json
 import re
 import tempfile
-from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from itertools import compress
@@ -18,10 +17,14 @@ from typing import Any
 import numpy as np
 import tokie
 
+from pivotmark.arrays import Bytes, Ints, TokenIds
 from pivotmark.errors import PivotmarkError
+from pivotmark.stats.evidence import TOKEN_SCALE
 from pivotmark.units.batch import TokenBatch
 from pivotmark.units.letters import Letters
 from pivotmark.units.pieces import Pieces
+from pivotmark.units.repair import Examination, examine
+from pivotmark.units.unit import Unit
 from pivotmark.units.vocabulary import TokenizerFile, Vocabulary
 
 # Characters encoded at a time. tokie cuts a text of 64 KiB among its threads, even inside a token.
@@ -34,36 +37,16 @@ _PROBE = (
 )
 
 
-class Tokenizer(ABC):
-    """Encodes text with no special tokens added, no padding and no truncation."""
+class Tokenizer(Unit):
+    """A model's tokens, with no special tokens added, no padding and no truncation."""
+
+    name, scale, takes_ids = "token", TOKEN_SCALE, True
 
     @staticmethod
-    def of(vocabulary: Vocabulary) -> "Tokenizer":
-        """The tokenizer that a key names. One that has changed since is an error."""
-        return _tokenizer(vocabulary.source())
+    def of(vocabulary: Vocabulary) -> Unit:
+        """The tokenizer or alphabet that a key names. One that has changed since is an error."""
+        return _unit(vocabulary.source())
 
-    @property
-    @abstractmethod
-    def pieces(self) -> Pieces | Letters:
-        """Where tokens stand in a text, and where its sentences end."""
-
-    @abstractmethod
-    def encode(self, texts: Sequence[str]) -> TokenBatch: ...
-
-
-class _AlphabetTokenizer(Tokenizer):
-    def __init__(self, letters: str) -> None:
-        self._letters = Letters(letters)
-
-    @property
-    def pieces(self) -> Letters:
-        return self._letters
-
-    def encode(self, texts: Sequence[str]) -> TokenBatch:
-        return self._letters.encode(texts)
-
-
-class _ModelTokenizer(Tokenizer):
     def __init__(self, file: TokenizerFile) -> None:
         self._file = file
         try:
@@ -74,6 +57,18 @@ class _ModelTokenizer(Tokenizer):
     @cached_property
     def pieces(self) -> Pieces:
         return Pieces.of(self._file)
+
+    def examine(self, text: str) -> Examination:
+        return examine(text)
+
+    def offsets(self, text: str, ids: TokenIds, indices: Ints) -> Ints:
+        return self.pieces.offsets(text, ids, indices)
+
+    def breaks(self, batch: TokenBatch, texts: Sequence[str | None]) -> Bytes:
+        return self.pieces.breaks(batch.ids)
+
+    def spells(self, ids: TokenIds, text: str) -> bool:
+        return self.pieces.spelt(ids).strip() == text.encode(errors="replace").strip()
 
     def encode(self, texts: Sequence[str]) -> TokenBatch:
         plain = [len(text) <= _PART and self._suits_fast(text) for text in texts]
@@ -138,8 +133,8 @@ class _ModelTokenizer(Tokenizer):
 
 
 @cache
-def _tokenizer(source: TokenizerFile | str) -> Tokenizer:
-    return _AlphabetTokenizer(source) if isinstance(source, str) else _ModelTokenizer(source)
+def _unit(source: TokenizerFile | str) -> Unit:
+    return Letters(source) if isinstance(source, str) else Tokenizer(source)
 
 
 def _compiled(file: TokenizerFile) -> Any:

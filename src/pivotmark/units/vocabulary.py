@@ -1,4 +1,4 @@
-"""Finding a tokenizer's files, and knowing it again by a fingerprint of its vocabulary."""
+"""Outcome a tokenizer's files, and knowing it again by a fingerprint of its vocabulary."""
 
 import contextlib
 import hashlib

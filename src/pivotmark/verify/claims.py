@@ -6,19 +6,17 @@ given, the only measure that keys with different tokenizers and readings share.
 """
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from pivotmark.arrays import Bools, Ints
-from pivotmark.stats.evidence import Evidence
-from pivotmark.stats.locating.locate import along
+from pivotmark.arrays import Bools, Floats, Ints
+from pivotmark.stats.locating.answers import Passage, Share
 from pivotmark.stats.locating.ownership import owners
-from pivotmark.stats.testing.stretch import ASSISTED_WEIGHT, scan
-from pivotmark.verify.judge import Judge
-from pivotmark.verify.result import Passage, Result, Share
-from pivotmark.verify.rows import Rows
+from pivotmark.stats.testing.stretch import best_stretch
+from pivotmark.verify.judge import Trial
 
 # In nats: a change of key where some key's passage starts or ends, and anywhere else.
 _AT_AN_EDGE, _ELSEWHERE = 2.0, 7.0
@@ -28,71 +26,70 @@ _AT_AN_EDGE, _ELSEWHERE = 2.0, 7.0
 class Claim:
     """One detected key's view of the document."""
 
-    result: Result
-    evidence: Evidence
-    tokens: Ints  # where each token starts
-    cost: float
+    trial: Trial
+    passages: list[Passage]
+    share: Share
+    pivots: Ints  # where each scored unit starts
+    log_ratios: Floats
 
     @classmethod
-    def of(cls, result: Result, rows: Rows, evidence: Evidence, judge: Judge) -> "Claim":
-        cost = judge.costs(rows)[0] + evidence.log_searched
-        if "assisted" in evidence.scores:  # the plain scan then has only part of the level
-            cost -= math.log1p(-ASSISTED_WEIGHT)
-        return cls(result, evidence, rows.offsets(0, np.arange(len(rows.batch[0]))), float(cost))
+    def of(cls, trial: Trial, passages: Sequence[Passage], share: Share) -> "Claim":
+        return cls(trial, list(passages), share, *trial.along())
 
-    @property
-    def pivots(self) -> Ints:
-        """Where each scored token starts."""
-        return self.tokens[self.evidence.positions]
+    def log10_pvalue(self, start: int, end: int) -> float:
+        """Of the strongest stretch between two places, which covers any choice of them."""
+        scored, row = self.trial.scored, self.trial.row
+        first, last = scored.evidence.bounds[row] + self.pivots.searchsorted([start, end])
+        log_p = best_stretch(scored.evidence, np.array([[first, last, len(self.pivots)]]))[0]
+        return min(float(log_p + scored.costs[row]) + scored.evidence.log_searched, 0) / math.log(
+            10
+        )
 
 
-def settled(claims: list[Claim]) -> Result:
-    """The first claim's result, with every key's passages and a share that covers them all."""
-    passages = [passage for claim in claims for passage in claim.result.passages]
-    passages.sort(key=_place)
+def settled(claims: list[Claim], log10_level: float) -> tuple[tuple[Passage, ...], Share]:
+    """Every key's passages, and a share that covers them all."""
+    passages = sorted((passage for claim in claims for passage in claim.passages), key=_place)
     if any(one.end > following.start for one, following in pairwise(passages)):
-        passages = sorted(_divided(claims, passages), key=_place)
-    return replace(claims[0].result, passages=tuple(passages), share=_share(claims, passages))
+        passages = sorted(_divided(claims, passages, log10_level), key=_place)
+    return tuple(passages), _share(claims, passages)
 
 
 def _place(passage: Passage) -> tuple[int, int]:
     return passage.start, passage.end
 
 
-def _divided(claims: list[Claim], passages: list[Passage]) -> list[Passage]:
+def _divided(claims: list[Claim], passages: list[Passage], log10_level: float) -> list[Passage]:
     """Each contested stretch goes to the key with the more evidence in it."""
     edges = np.array([_place(passage) for passage in passages]).ravel()
     cuts = np.unique(np.concatenate([edges, *(claim.pivots for claim in claims)]))
     gains = np.zeros((len(cuts), len(claims)), np.float32)
     for column, claim in zip(gains.T, claims, strict=True):
-        np.add.at(column, cuts.searchsorted(claim.pivots), along(claim.evidence, 0))
-        column[~_covered(cuts, list(claim.result.passages))] = -np.inf
+        np.add.at(column, cuts.searchsorted(claim.pivots), claim.log_ratios)
+        column[~_covered(cuts, claim.passages)] = -np.inf
     owner = owners(gains, np.where(np.isin(cuts, edges), _AT_AN_EDGE, _ELSEWHERE))
     divided = []
     for index, claim in enumerate(claims):
         runs = cuts[np.flatnonzero(np.diff(owner == index, prepend=False))].reshape(-1, 2)
-        divided += _kept(claim, runs)
+        divided += _kept(claim, runs, log10_level)
     return divided
 
 
-def _kept(claim: Claim, runs: Ints) -> list[Passage]:
-    """What is left of a key's passages. A part must pass the scan, which covers any choice."""
-    parts, places, log10_level = [], claim.pivots, math.log10(claim.result.alpha or 1)
-    for passage in claim.result.passages:
+def _kept(claim: Claim, runs: Ints, log10_level: float) -> list[Passage]:
+    """What is left of a key's passages. A part of one is tested again."""
+    parts = []
+    for passage in claim.passages:
         own = runs[(runs[:, 1] > passage.start) & (runs[:, 0] < passage.end)]
         for start, end in own.clip(passage.start, passage.end).tolist():
             log10_p = passage.log10_pvalue
             if (start, end) != _place(passage):
-                stretch = np.array([[*places.searchsorted([start, end]), len(places)]])
-                log_p = min(float(scan(claim.evidence, stretch)[0]) + claim.cost, 0.0)
-                log10_p = max(log10_p, log_p / math.log(10))
+                log10_p = max(log10_p, claim.log10_pvalue(start, end))
             parts.append(Passage(start, end, log10_p, passage.key))
     if significant := [part for part in parts if part.log10_pvalue <= log10_level]:
         return significant
     # As for one key, thin evidence still gets a passage. If none is left, the marks truly overlap.
     if telling := [part for part in parts if part.log10_pvalue < 0]:
         return [min(telling, key=lambda part: part.log10_pvalue)]
-    return list(claim.result.passages)
+    return claim.passages
 
 
 def _covered(places: Ints, passages: list[Passage]) -> Bools:
@@ -101,9 +98,10 @@ def _covered(places: Ints, passages: list[Passage]) -> Bools:
 
 
 def _share(claims: list[Claim], passages: list[Passage]) -> Share:
-    """The first key's tokens inside any passage. The keys' margins add up."""
-    estimate = float(_covered(claims[0].tokens, passages).mean())
-    shares = [claim.result.share for claim in claims if claim.result.share]
+    """The first key's units inside any passage. The keys' margins add up."""
+    first, shares = claims[0].trial, [claim.share for claim in claims]
+    starts = first.scored.rows.offsets(first.row, np.arange(first.tokens))
+    estimate = float(_covered(starts, passages).mean())
     below = sum(share.estimate - share.low for share in shares)
     above = sum(share.high - share.estimate for share in shares)
     low = max(estimate - below, *(share.low for share in shares))

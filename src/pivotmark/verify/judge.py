@@ -1,94 +1,120 @@
-"""From one key's evidence to a result for each row."""
+"""From one key's evidence to a p-value for each row, and to the passages of those detected."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from pivotmark.arrays import Floats, Ints
 from pivotmark.keys.key import Key
 from pivotmark.stats.evidence import Evidence
+from pivotmark.stats.locating.answers import Passage
 from pivotmark.stats.testing.outcome import Test
-from pivotmark.verify.result import Intact, Passage, Result, Share, Verdict
 from pivotmark.verify.rows import Rows
 
 if TYPE_CHECKING:
     from pivotmark.stats.locating.proportion import Histogram
 
-FEWEST_SCORED = 16
 _LN_10 = math.log(10)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Scored:
+    """A batch of rows under one key."""
+
+    key: Key
+    rows: Rows
+    evidence: Evidence
+    costs: Floats  # ln of the factor by which each p-value allows for the other keys and readings
+
+
+class Trial(NamedTuple):
+    """One reading of one document under one key."""
+
+    too_short: bool
+    log10_pvalue: float
+    decided_by: str | None
+    tokens: int
+    scored_tokens: int
+    row: int
+    scored: Scored
+
+    def along(self) -> tuple[Ints, Floats]:
+        """Each scored unit's place in the document, and its log likelihood ratio."""
+        from pivotmark.stats.locating.locate import along
+
+        evidence = self.scored.evidence
+        positions = evidence.positions[slice(*evidence.bounds[self.row : self.row + 2])]
+        return self.scored.rows.offsets(self.row, positions), along(evidence, self.row)
+
+    def __repr__(self) -> str:
+        return f"Trial({self.scored.key!r}, log10_pvalue={self.log10_pvalue})"
 
 
 @dataclass(frozen=True, slots=True)
 class Judge:
     test: Test
-    test_name: str
     alpha: float
     key_count: int
     references: dict[str, "Histogram"] = field(default_factory=dict)  # by key id
 
     def costs(self, rows: Rows) -> Floats:
-        """ln of the factor that each row's p-value pays for the other keys and readings."""
         return np.log([self.key_count / r.weight if r else self.key_count for r in rows.readings])
 
-    def results(self, key: Key, rows: Rows, evidence: Evidence) -> list[Result]:
-        """Each p-value has paid for the other keys and for the document's other readings."""
-        outcome = self.test(evidence)
-        costs = self.costs(rows) + evidence.log_searched
-        log10_pvalues = (np.minimum(outcome.log_pvalue + costs, 0) / _LN_10).tolist()
-        deciders: Sequence[str | None] = outcome.decided_by or [None] * len(costs)
-        log10_level, results, detected = math.log10(self.alpha), [], []
-        columns = (log10_pvalues, rows.batch.lengths.tolist(), evidence.counts.tolist(), deciders)
-        for row, (log10_p, tokens, scored, part) in enumerate(zip(*columns, strict=True)):
-            verdict: Verdict = "not_detected"
-            if scored < FEWEST_SCORED:
-                verdict = "too_short"
-            elif log10_p <= log10_level:
-                verdict = "detected"
-                detected.append(row)
-            results.append(
-                Result(
-                    *(None, verdict, log10_p, self.test_name, key.name, tokens, scored),
-                    *(key.id, self.alpha, part, key.device),
-                )
-            )
-        if detected:
-            chosen = np.array(detected)
-            for cost in set(costs[chosen].tolist()):
-                self._locate(key, rows, evidence, chosen[costs[chosen] == cost], cost, results)
-        return results
+    def trials(self, key: Key, rows: Rows, evidence: Evidence) -> list[Trial]:
+        outcomes, counts = self.test(evidence), evidence.counts
+        scored = Scored(key, rows, evidence, self.costs(rows))
+        log_pvalues = np.minimum(outcomes.log_pvalue + scored.costs + evidence.log_searched, 0)
+        deciders: Sequence[str | None] = outcomes.decided_by or [None] * len(counts)
+        columns = zip(
+            (counts < evidence.scale.fewest_scored).tolist(),
+            (log_pvalues / _LN_10).tolist(),
+            deciders,
+            rows.batch.lengths.tolist(),
+            counts.tolist(),
+            range(len(counts)),
+            [scored] * len(counts),
+            strict=True,
+        )
+        return list(map(Trial._make, columns))
 
-    def _locate(
-        self,
-        key: Key,
-        rows: Rows,
-        evidence: Evidence,
-        chosen: Ints,
-        cost: float,
-        results: list[Result],
-    ) -> None:
-        from pivotmark.stats.locating.locate import PASSAGE_LEVEL, Span, locate
+    def located(self, trials: list[Trial]) -> list[dict[str, Any]]:
+        """For each detected trial, the fields of its result that say where the mark is."""
+        alike: dict[tuple[Scored, float], list[int]] = {}
+        for index, trial in enumerate(trials):
+            alike.setdefault((trial.scored, trial.scored.costs.item(trial.row)), []).append(index)
+        found: dict[int, dict[str, Any]] = {}
+        for (scored, cost), indices in alike.items():
+            chosen = [trials[index].row for index in indices]
+            found |= zip(indices, self._locate(scored, chosen, cost), strict=True)
+        return [found[index] for index in range(len(trials))]
 
+    def _locate(self, scored: Scored, chosen: list[int], cost: float) -> list[dict[str, Any]]:
+        from pivotmark.stats.locating.locate import PASSAGE_LEVEL, locate
+
+        key, rows, evidence = scored.key, scored.rows, scored.evidence
+        log10_cost, found = (cost + evidence.log_searched) / _LN_10, []
         locations = locate(
             evidence,
-            chosen,
+            np.array(chosen),
             rows.batch.lengths,
             key.scheme.source.width,
-            rows.tokenizer.pieces.breaks(rows.batch.ids),
-            log_level=math.log(max(self.alpha, PASSAGE_LEVEL)) - cost,
+            rows.breaks(chosen),
+            log_level=math.log(max(self.alpha, PASSAGE_LEVEL)) - log10_cost * _LN_10,
             reference=self.references.get(key.id),
         )
-        for row, location in zip(chosen.tolist(), locations, strict=True):
-            result, spans = results[row], location.spans
+        for row, (passages, share, intact) in zip(chosen, locations, strict=True):
+            fields: dict[str, Any] = {"share": share, "intact": intact}
+            places = [passage[:2] for passage in passages]
             if reading := rows.readings[row]:
-                places = rows.places(row, reading.given, [span[:2] for span in spans])
-                spans = [Span(a, b, span[2]) for (a, b), span in zip(places, spans, strict=True)]
-                result.repairs = reading.repairs
+                places, fields["repairs"] = rows.places(row, reading.given, places), reading.repairs
             if evidence.payloads and (payload := evidence.payloads[row]):
-                result.payload = payload.if_sure(cost - evidence.log_searched)
-            result.share, result.intact = Share(*location.share), Intact(*location.intact)
-            result.passages = tuple(
-                [Passage(a, b, min(log_p + cost, 0) / _LN_10, key.name) for a, b, log_p in spans]
+                fields["payload"] = payload.if_sure(cost)
+            fields["passages"] = tuple(
+                Passage(*place, min(passage.log10_pvalue + log10_cost, 0), key.name)
+                for place, passage in zip(places, passages, strict=True)
             )
+            found.append(fields)
+        return found

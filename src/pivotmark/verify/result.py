@@ -1,121 +1,81 @@
-"""What a check says about one document."""
+"""What a check says about one document.
 
-from bisect import bisect_right
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+The annotations here are the one statement of a result's shape: `shape` turns them into the JSON
+row, the Parquet columns and the service's schema.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple
 
 from pivotmark.stats.evidence import Payload
+from pivotmark.stats.locating.answers import Intact, Passage, Share
+from pivotmark.verify.shape import CORE, Flat, json_row
+
+if TYPE_CHECKING:
+    from pivotmark.verify.judge import Trial
 
 Verdict = Literal["detected", "not_detected", "too_short", "error"]
 
-
-@dataclass(slots=True)
-class Share:
-    """The fraction of the tokens that lie inside marked passages, with a 95% interval."""
-
-    estimate: float
-    low: float
-    high: float
+_PAYLOAD = Flat(
+    payload=("value", int, "The number that the mark carries."),
+    payload_log10_error=("log10_error", float, "A bound on the chance that it is misread."),
+)
 
 
-@dataclass(slots=True)
-class Intact:
-    """The fraction of the passages' pivots that survived editing.
-
-    One document shows only `low`. The rest needs a reference sample of the model's marked text.
-    """
-
-    low: float
-    estimate: float | None = None
-    high: float | None = None
-
-
-@dataclass(slots=True)
-class Passage:
-    """A stretch that holds marked text: characters of the text as given, or tokens for ids."""
-
-    start: int
-    end: int
-    log10_pvalue: float
-    key: str
-    page: int | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Alarm:
+class Alarm(NamedTuple):
     """How far a stream had come when a key's evidence first sufficed."""
 
-    key: str
-    token: int
-    character: int | None  # the end of that token's word; None in a stream of ids
+    key: Annotated[str, "The key's name."]
+    token: Annotated[int, "How many tokens or words had arrived."]
+    character: Annotated[int | None, "The end of that word, in a stream of text."]
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True)
 class Result:
     """One document's verdict. "not_detected" never means that a person wrote it."""
 
-    id: str | int | None
-    verdict: Verdict
-    log10_pvalue: float | None = None
-    test: str | None = None
-    key: str | None = None
-    tokens: int = 0
-    scored_tokens: int = 0
-    key_id: str | None = None
-    alpha: float | None = None
-    decided_by: str | None = None  # the part of `auto` with the smallest weighted p-value
-    device: str | None = None  # for formats whose numbers depend on it
-    share: Share | None = None
-    intact: Intact | None = None
-    passages: tuple[Passage, ...] = ()
-    repairs: tuple[str, ...] = ()  # what was undone in the reading that decided
-    findings: Mapping[str, int] | None = None  # counts of invisible and look-alike characters
-    payload: Payload | None = None
-    error: str | None = None
-    alarms: tuple[Alarm, ...] = ()  # of a stream: one for each key that was detected
+    id: Annotated[str | int | None, "The document's name.", CORE]
+    verdict: Annotated[Verdict, '"not_detected" is said only of text that was read.', CORE]
+    log10_pvalue: Annotated[float | None, "Over all keys and readings tried.", CORE] = None
+    test: Annotated[str | None, "The statistical test.", CORE] = None
+    key: Annotated[str | None, "The key's name.", CORE] = None
+    tokens: Annotated[int, "The document's length in the key's unit.", CORE] = 0
+    scored_tokens: Annotated[int, "Those that counted. A repeat counts once.", CORE] = 0
+    share: Annotated[Share | None, "How much of the text lies in passages.", CORE] = None
+    passages: Annotated[tuple[Passage, ...], "Where the mark is.", CORE] = ()
+    intact: Annotated[Intact | None, "How much of the mark survived editing."] = None
+    unit: Annotated[str | None, 'What "tokens" counts, if not tokens: "word" or "letter".'] = None
+    key_id: Annotated[str | None, "The key's random id."] = None
+    key_status: Annotated[str | None, 'Only if the key is "retired" or "revoked".'] = None
+    alpha: Annotated[float | None, "The highest chance of a false alarm."] = None
+    decided_by: Annotated[str | None, "The part of the test with the strongest evidence."] = None
+    device: Annotated[str | None, "Where the key's numbers depend on it: cpu or cuda."] = None
+    repairs: Annotated[tuple[str, ...], "What was undone in the reading that decided."] = ()
+    findings: Annotated[Mapping[str, int] | None, "Counts of suspicious characters."] = None
+    unread: Annotated[tuple[str, ...], "The parts of the file that gave no text."] = ()
+    payload: Annotated[Payload | None, _PAYLOAD] = None
+    error: Annotated[str | None, "Why the document could not be checked."] = None
+    alarms: Annotated[tuple[Alarm, ...], "In a stream: one for each detected key."] = ()
+
+    # The evidence behind the verdict, where it was kept. It helps to forge or scrub the mark, so
+    # it is no field: no row, repr, copy or pickle has it.
+    trial: ClassVar["Trial | None"] = None
+
+    @classmethod
+    def of(cls, fields: dict[str, Any]) -> "Result":
+        """From fields by name, five times faster than a frozen class sets them one by one."""
+        result = object.__new__(cls)
+        result.__dict__.update(fields)
+        return result
 
     @property
     def detected(self) -> bool:
         return self.verdict == "detected"
 
-    def paged(self, page_starts: Sequence[int]) -> tuple[Passage, ...]:
-        """The passages, each with the page on which it starts."""
-        return tuple(replace(p, page=bisect_right(page_starts, p.start)) for p in self.passages)
-
     def to_dict(self) -> dict[str, Any]:
         """The JSON row. The core fields always stand; the others only when they have a value."""
-        row: dict[str, Any] = {
-            "id": self.id,
-            "verdict": self.verdict,
-            "log10_pvalue": self.log10_pvalue,
-            "test": self.test,
-            "key": self.key,
-            "tokens": self.tokens,
-            "scored_tokens": self.scored_tokens,
-            "share": self.share and _fields(self.share),
-            "passages": [_fields(passage) for passage in self.passages],
-        }
-        return row | _stated(
-            {
-                "intact": self.intact and _fields(self.intact),
-                "key_id": self.key_id,
-                "alpha": self.alpha,
-                "decided_by": self.decided_by,
-                "device": self.device,
-                "repairs": list(self.repairs) or None,
-                "findings": dict(self.findings) if self.findings else None,
-                "payload": self.payload and self.payload.value,
-                "payload_log10_error": self.payload and self.payload.log10_error,
-                "error": self.error,
-                "alarms": [_fields(alarm) for alarm in self.alarms] or None,
-            }
-        )
+        return json_row(self)
 
-
-def _fields(part: Any) -> dict[str, Any]:
-    return _stated({name: getattr(part, name) for name in part.__slots__})
-
-
-def _stated(fields: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value is not None}
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "trial"}

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from pivotmark.keys.key import Key
 from pivotmark.stats.evidence import Evidence, Score
-from pivotmark.verify.judge import FEWEST_SCORED, Judge
+from pivotmark.verify.judge import Judge
 from pivotmark.verify.rows import Rows
 
 _HELD = 1 << 17  # pivots and rows awaiting their test, whatever the number of keys
@@ -24,7 +25,7 @@ def shortlist(judge: Judge, rows: Rows, evidence: Iterable[Keyed]) -> dict[Key, 
     for group in _alike(evidence):
         keys, stack = np.array([key for key, _ in group]), _stacked([each for _, each in group])
         log_pvalues = judge.test(stack).log_pvalue + stack.log_searched
-        log_pvalues[stack.counts < FEWEST_SCORED] += _TOO_SHORT
+        log_pvalues[stack.counts < stack.scale.fewest_scored] += _TOO_SHORT
         log_pvalues = log_pvalues.reshape(len(keys), len(log_levels))
         for index, row in np.argwhere(log_pvalues <= log_levels).tolist():
             chosen.setdefault(keys[index], set()).add(rows.owners[row])
@@ -41,7 +42,7 @@ def _alike(evidence: Iterable[Keyed]) -> Iterator[list[Keyed]]:
     groups: dict[object, list[Keyed]] = {}
     held = 0
     for key, each in evidence:
-        laws = tuple((name, score.law) for name, score in each.scores.items())
+        laws = tuple(score and score.law for score in _scores(each))
         try:
             group = groups.setdefault((each.marked, each.log_searched, laws), [])
         except TypeError:  # a law that holds arrays belongs to this evidence alone
@@ -54,20 +55,28 @@ def _alike(evidence: Iterable[Keyed]) -> Iterator[list[Keyed]]:
     yield from groups.values()
 
 
+def _scores(evidence: Evidence) -> tuple[Score | None, ...]:
+    return evidence.own_sum, evidence.own_count, evidence.assisted
+
+
+def _joined(scores: Iterable[Score | None]) -> Score | None:
+    alike = [score for score in scores if score]
+    return Score(np.concatenate([score.values for score in alike]), alike[0].law) if alike else None
+
+
 def _stacked(parts: list[Evidence]) -> Evidence:
     """The first key's rows, then the second's, and so on."""
     first = parts[0]
     if len(parts) == 1:
         return first
     counts = np.diff([part.bounds for part in parts]).ravel()
-    return Evidence(
-        np.concatenate([part.pivots for part in parts]),
-        np.concatenate([part.positions for part in parts]),
-        np.concatenate([[0], counts.cumsum()]),
-        first.marked,
-        {
-            name: Score(np.concatenate([part.scores[name].values for part in parts]), score.law)
-            for name, score in first.scores.items()
-        },
-        first.log_searched,
+    own_sum, own_count, assisted = map(_joined, zip(*map(_scores, parts), strict=True))
+    return replace(
+        first,
+        pivots=np.concatenate([part.pivots for part in parts]),
+        positions=np.concatenate([part.positions for part in parts]),
+        bounds=np.concatenate([[0], counts.cumsum()]),
+        own_sum=own_sum,
+        own_count=own_count,
+        assisted=assisted,
     )

@@ -1,8 +1,9 @@
 """Online detection: a verdict that may be read after every chunk."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import count
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -10,13 +11,12 @@ from pivotmark.arrays import Ints, TokenIds
 from pivotmark.errors import PivotmarkError
 from pivotmark.keys.key import Key
 from pivotmark.randomness.repeats import RepeatFilter
-from pivotmark.randomness.steps import Continuation, Unseen
+from pivotmark.randomness.steps import Continuation
 from pivotmark.stats.testing.eprocess import EProcess
 from pivotmark.units.growing import GrowingText, Settled
-from pivotmark.units.tokens import Tokenizer
-from pivotmark.verify.judge import FEWEST_SCORED
-from pivotmark.verify.result import Alarm, Result, Verdict
-from pivotmark.verify.rows import checked_ids
+from pivotmark.verify.decide import key_fields
+from pivotmark.verify.prepared import checked_ids
+from pivotmark.verify.result import Alarm, Result
 
 TEST_NAME = "e-process"
 _FILTER_BYTES = 32 << 20  # for all of a stream's repeat filters together
@@ -31,17 +31,13 @@ class Stream:
     however long it runs and however often it is looked at. Use it from one thread at a time.
     """
 
-    def __init__(self, keys_by_tokenizer: Mapping[Tokenizer, Sequence[Key]], alpha: float) -> None:
-        self._keys = [key for keys in keys_by_tokenizer.values() for key in keys]
-        self._alpha, self._cost = alpha, math.log(len(self._keys))
-        self._id_limit = max(key.id_limit for key in self._keys)
-        needs = [_filters_needed(keys) for keys in keys_by_tokenizer.values()]
-        filters = [[RepeatFilter(_FILTER_BYTES // sum(needs)) for _ in range(n)] for n in needs]
-        self.capacity = filters[0][0].capacity  # scored tokens; past it, ever more are skipped
-        self._lanes = {
-            tokenizer: _Lane(keys, own, math.log(alpha) - self._cost)
-            for (tokenizer, keys), own in zip(keys_by_tokenizer.items(), filters, strict=True)
-        }
+    def __init__(self, keys_by_unit: Sequence[Sequence[Key]], alpha: float, id_limit: int) -> None:
+        self._alpha, self._cost = alpha, math.log(sum(map(len, keys_by_unit)))
+        self._id_limit = id_limit
+        new_filter = partial(RepeatFilter, _FILTER_BYTES // sum(map(_rule_count, keys_by_unit)))
+        self.capacity = new_filter().capacity  # scored units; past it, ever more are skipped
+        log_level = math.log(alpha) - self._cost
+        self._lanes = [_Lane(keys, new_filter, log_level) for keys in keys_by_unit]
         self._text = GrowingText()
         self._of_text: bool | None = None
         self._finished = False
@@ -57,7 +53,7 @@ class Stream:
             ids = checked_ids(chunk, self._id_limit)
             self._expect(of_text=False)
             for start in range(0, len(ids), _BLOCK):
-                for lane in self._lanes.values():
+                for lane in (lane for lane in self._lanes if lane.unit.takes_ids):
                     lane.advance(ids[start : start + _BLOCK], None)
         return self.result()
 
@@ -70,22 +66,22 @@ class Stream:
 
     def result(self) -> Result:
         """The result so far. Once it is "detected" it stays so."""
-        tracks = [(lane, *track) for lane in self._lanes.values() for track in lane.tracks]
-        long_enough = [track for track in tracks if track[2].scored >= FEWEST_SCORED]
+        tracks = [(lane, *track) for lane in self._lanes for track in lane.tracks]
+        long_enough = [track for track in tracks if track[2].scored >= track[0].fewest_scored]
         lane, key, process = min(long_enough or tracks, key=lambda track: track[2].log_pvalue)
-        alarms = [alarm for lane in self._lanes.values() for alarm in lane.alarms.values()]
+        alarms = [alarm for lane in self._lanes for alarm in lane.alarms.values()]
         alarms.sort(key=lambda alarm: (alarm.character or 0, alarm.token, alarm.key))
-        verdict: Verdict = "detected" if alarms else "not_detected" if long_enough else "too_short"
-        result = Result(
-            *(None, verdict, min(process.log_pvalue + self._cost, 0.0) / _LN_10, TEST_NAME),
+        return Result(
+            id=None,
+            verdict="detected" if alarms else "not_detected" if long_enough else "too_short",
+            log10_pvalue=min(process.log_pvalue + self._cost, 0.0) / _LN_10,
+            test=TEST_NAME,
             tokens=lane.tokens,
             scored_tokens=process.scored,
             alpha=self._alpha,
             alarms=tuple(alarms),
+            **(key_fields(key) if alarms or len(tracks) == 1 else {}),
         )
-        if alarms or len(tracks) == 1:
-            result.key, result.key_id, result.device = key.name, key.id, key.device
-        return result
 
     def _expect(self, *, of_text: bool) -> None:
         if self._finished:
@@ -96,27 +92,30 @@ class Stream:
 
     def _read(self, settled: Settled) -> None:
         if settled.words:
-            for tokenizer, lane in self._lanes.items():
-                lane.advance(*settled.encode(tokenizer))
+            for lane in self._lanes:
+                lane.advance(*settled.encode(lane.unit))
 
 
 class _Lane:
-    """The stream as one tokenizer spells it, under that tokenizer's keys."""
+    """The stream in one unit, under that unit's keys."""
 
-    def __init__(self, keys: Sequence[Key], filters: list[RepeatFilter], log_level: float) -> None:
+    def __init__(
+        self, keys: Sequence[Key], new_filter: Callable[[], RepeatFilter], log_level: float
+    ) -> None:
         self.tracks = [(key, EProcess(key.scheme.marked)) for key in keys]
-        self.tokens = 0
+        self.unit, self.tokens = keys[0].unit, 0
+        self.fewest_scored = self.unit.scale.fewest_scored
         self.alarms: dict[str, Alarm] = {}
-        self._filters, self._log_level = filters, log_level
-        self._reach = _reach(keys)
+        self._filters: defaultdict[Hashable, RepeatFilter] = defaultdict(new_filter)
+        self._log_level, self._reach = log_level, _reach(keys)
         self._carried: TokenIds = np.empty(0, np.uint32)
 
     def advance(self, ids: TokenIds, characters: Ints | None) -> None:
         carried = len(self._carried)
-        batch = _continuation(np.concatenate([self._carried, ids]), carried, iter(self._filters))
+        batch = Continuation(np.concatenate([self._carried, ids]), carried, self._filters)
         for key, process in self.tracks:
             evidence = key.scheme.evidence(batch)
-            too_early = max(FEWEST_SCORED - 1 - process.scored, 0)
+            too_early = max(self.fewest_scored - 1 - process.scored, 0)
             log_pvalues = process.update(evidence.pivots)[too_early:]
             if process.log_pvalue > self._log_level or key.name in self.alarms:
                 continue
@@ -134,15 +133,10 @@ def _reach(keys: Sequence[Key]) -> int:
     return max(max(key.scheme.source.width, key.scheme.source.first_scored) for key in keys)
 
 
-def _continuation(ids: TokenIds, carried: int, memories: Iterator[Unseen]) -> Continuation:
-    return Continuation(ids, np.array([0, len(ids)]), carried=carried, memories=memories)
-
-
-def _filters_needed(keys: Sequence[Key]) -> int:
-    """By a trial run, which also refuses a key that cannot be scored token by token."""
-    calls = count()
-    memories = (RepeatFilter(8) for _ in calls)
-    trial = _continuation(np.arange(_reach(keys) + 2, dtype=np.uint32), 0, memories)
+def _rule_count(keys: Sequence[Key]) -> int:
+    """How many filters the keys need, by a trial run that also refuses a key unfit for streams."""
+    filters: defaultdict[Hashable, RepeatFilter] = defaultdict(partial(RepeatFilter, 8))
+    trial = Continuation(np.arange(_reach(keys) + 2, dtype=np.uint32), 0, filters)
     for key in keys:
         evidence = key.scheme.evidence(trial)
         if evidence.log_searched or evidence.payloads:
@@ -150,4 +144,4 @@ def _filters_needed(keys: Sequence[Key]) -> int:
                 f"key {key.name!r} carries a payload, whose pivots are known only once the whole "
                 "text is decoded, so it cannot watch a stream; check the text with `detect`"
             )
-    return next(calls)
+    return max(len(filters), 1)

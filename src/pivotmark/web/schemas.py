@@ -1,12 +1,13 @@
 """The shapes of requests and replies."""
 
-from dataclasses import dataclass
+from functools import cache
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from pivotmark.documents.document import Document
-from pivotmark.verify.result import Result, Verdict
+from pivotmark.verify.result import Result
+from pivotmark.verify.shape import fields_of, folded
 from pivotmark.web.settings import MOST_DOCUMENTS
 
 # Without it, a long list of wrong items would make as long a list of errors.
@@ -20,7 +21,7 @@ class Submission(BaseModel):
 
     text: str | None = Field(None, description="The text to check.")
     ids: Annotated[list[int], _FAIL_FAST] | None = Field(
-        None, description="Token ids. They win where both stand."
+        None, description="Token ids. Beside a text they serve only if they spell it."
     )
     id: str | int | None = Field(None, description="Your name for it, returned in the result.")
     prompt: str | None = Field(None, description="Read only by an assistant model.")
@@ -37,33 +38,34 @@ class Batch(BaseModel):
     documents: Annotated[list[Submission], _FAIL_FAST, Field(max_length=MOST_DOCUMENTS)]
 
 
-@dataclass
-class FullResult(Result):
-    """One document's verdict and scores. "not_detected" never means that a person wrote it."""
+@cache
+def _model(record: type, name: str = "", only: tuple[str, ...] | None = None) -> Any:
+    """A result, or a part of one, as the API's reference shows it."""
+    fields: dict[str, Any] = {}
+    for field in fields_of(record):
+        if only is None or field.name in only:
+            kind = folded(field.kind, _model, list.__class_getitem__, dict[str, int], lambda k: k)
+            always = field.core or not (field.optional or record is Result)
+            kind = kind | None if field.optional and field.core else kind
+            fields[field.name] = kind, Field(... if always else None, description=field.meaning)
+    return create_model(name or record.__name__, __doc__=record.__doc__, **fields)
 
-    # In JSON the payload is flat.
-    payload: int | None = None  # type: ignore[assignment]
-    payload_log10_error: float | None = None
 
-
-class PublicResult(BaseModel):
-    """All that a caller without the token learns. "not_detected" never means "human"."""
-
-    id: str | int | None
-    verdict: Verdict
-    error: str | None = None
+FullResult = _model(Result, "FullResult")
+# All that a caller without the token learns.
+PublicResult = _model(Result, "PublicResult", ("id", "verdict", "unread", "error"))
 
 
 class Results(BaseModel):
     """One result for each document, in the order sent."""
 
-    results: list[FullResult]
+    results: list[FullResult]  # type: ignore[valid-type]
 
 
 class PublicResults(BaseModel):
     """One verdict for each document, in the order sent."""
 
-    results: list[PublicResult]
+    results: list[PublicResult]  # type: ignore[valid-type]
 
 
 class Refusal(BaseModel):

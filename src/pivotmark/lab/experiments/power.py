@@ -78,8 +78,7 @@ def _written(bench: Bench, settings: Settings) -> Iterator[Condition]:
 
 def _with_repeats(key: Key, batch: TokenBatch) -> Evidence:
     steps = Steps.every(batch, key.scheme.source.width, key.scheme.source.first_scored)
-    pivots, scores = key.scheme.score(steps)
-    return Evidence(pivots, steps.positions(), steps.bounds, key.scheme.marked, scores)
+    return key.scheme.evidence_of(steps)
 
 
 def _published(bench: Bench, settings: Settings) -> Iterator[Condition]:

@@ -130,7 +130,7 @@ def evidence_of(texts: Sequence[Floats], **fields: Any) -> Evidence:
 
 
 def _fingerprint(evidence: Evidence) -> list[Any]:
-    own = {name: score.values for name, score in evidence.scores.items()}
+    own = [score and score.values for score in (evidence.own_sum, evidence.own_count)]
     return [evidence.pivots, evidence.bounds, evidence.marked.name, evidence.log_searched, own]
 
 

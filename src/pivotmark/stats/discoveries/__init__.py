@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pivotmark.arrays import Floats
+from pivotmark.arrays import Floats, Ints
 from pivotmark.errors import PivotmarkError
 
 
@@ -19,10 +19,11 @@ def log10_qvalues(log10_pvalues: ArrayLike) -> Floats:
     values = np.asarray(log10_pvalues, dtype=np.float64)
     if values.ndim != 1 or not (values <= 0).all():
         raise PivotmarkError("q-values need a flat list of log10 p-values, each at most 0")
-    weakest_first = np.argsort(-values)
-    ranks = np.arange(len(values), 0, -1)
-    adjusted = np.empty_like(values)
-    adjusted[weakest_first] = np.minimum.accumulate(
-        values[weakest_first] + np.log10(len(values) / ranks)
-    )
-    return adjusted
+    distinct, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return step_up(distinct, counts)[places]
+
+
+def step_up(log10_pvalues: Floats, counts: Ints) -> Floats:
+    """The q-values of rising p-values, each of which stands for `counts` documents."""
+    adjusted = log10_pvalues + np.log10(counts.sum() / counts.cumsum())
+    return np.minimum.accumulate(adjusted[::-1])[::-1]

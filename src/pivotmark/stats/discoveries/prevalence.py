@@ -3,7 +3,7 @@
 import numpy as np
 
 from pivotmark.arrays import Floats, Ints
-from pivotmark.stats.locating.proportion import Proportion
+from pivotmark.stats.locating.answers import Share
 
 VISIBLE = 0.01  # a mark with a larger p-value is lost among the unmarked documents
 _CLEAR = 1.6e-6  # as a normal score, twice as far out as VISIBLE
@@ -11,7 +11,7 @@ _RISK = 0.05
 _KAPPA = 0.15
 
 
-def prevalence(log10_pvalues: Floats, counts: Ints) -> Proportion:
+def prevalence(log10_pvalues: Floats, counts: Ints) -> Share:
     """The fraction of documents that are marked, with a 95% interval.
 
     `log10_pvalues` rise, and each stands for `counts` documents. Under one key, documents with
@@ -30,7 +30,7 @@ def prevalence(log10_pvalues: Floats, counts: Ints) -> Proportion:
     """
     total, visible = counts.sum(), log10_pvalues <= np.log10(VISIBLE)
     if not visible.any():
-        return Proportion(0.0, 0.0, 0.0)
+        return Share(0.0, 0.0, 0.0)
     pvalues, counts = 10 ** np.maximum(log10_pvalues[visible], -100), counts[visible]
 
     evalues, room = _KAPPA * pvalues[::-1] ** (_KAPPA - 1), total / _RISK
@@ -43,4 +43,4 @@ def prevalence(log10_pvalues: Floats, counts: Ints) -> Proportion:
 
     # The largest excess over what unmarked documents give on average.
     excess = ((counts.cumsum() / total - pvalues) / (1 - pvalues)).max()
-    return Proportion(float(max(excess, low)), float(low), float(high))
+    return Share(float(max(excess, low)), float(low), float(high))

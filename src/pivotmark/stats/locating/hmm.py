@@ -9,10 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pivotmark.arrays import Floats
+from pivotmark.arrays import Bytes, Floats
 from pivotmark.jit import kernel, reducing_kernel
-
-Bytes = NDArray[np.uint8]
 
 STRENGTHS = 8
 LARGEST_LOG_RATIO = 20.0

@@ -6,48 +6,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pivotmark.arrays import Floats, Ints
+from pivotmark.arrays import Bytes, Floats, Ints
 from pivotmark.jit import kernel
 from pivotmark.stats.evidence import Evidence
-from pivotmark.stats.locating.hmm import Bytes
-from pivotmark.stats.locating.proportion import (
-    Histogram,
-    Proportion,
-    from_small_pivots,
-    most_likely,
-)
-from pivotmark.stats.locating.proposals import candidates
+from pivotmark.stats.locating.answers import Intact, Passage, Share
+from pivotmark.stats.locating.proportion import Histogram, from_small_pivots, most_likely
+from pivotmark.stats.locating.proposals import proposals
 from pivotmark.stats.ratios import CHAT, COLD_CHAT, bins_of, ratio_table
 from pivotmark.stats.testing.auto import auto_log_pvalues
-from pivotmark.stats.testing.stretch import ASSISTED_WEIGHT, assisted_scan, scan
+from pivotmark.stats.testing.stretch import best_stretch
 
 # The level for passages. It can be milder than a verdict's, which the document has already passed.
 PASSAGE_LEVEL = 0.01
 
 _SMALL = 0.25  # marked pivots are seldom this small, so those that are count the unmarked ones
-_OWNER, _START, _END, _FIRST, _LAST = range(5)
-
-
-class Span(NamedTuple):
-    """Tokens `start:end` hold marked text. The p-value pays for the search."""
-
-    start: int
-    end: int
-    log_pvalue: float
-
-
-class Survival(NamedTuple):
-    """The fraction of the passages' pivots that are marked. One document shows only `low`."""
-
-    low: float
-    estimate: float | None = None
-    high: float | None = None
+_OWNER, _START, _END, _FIRST, _LAST = range(5)  # the columns of `proposals`
+_LN_10 = math.log(10)
 
 
 class Location(NamedTuple):
-    spans: list[Span]
-    share: Proportion  # of the document's tokens, that lie in `spans`
-    intact: Survival
+    passages: list[Passage]  # in units of the document
+    share: Share  # of the document's tokens, that lie in the passages
+    intact: Intact
 
 
 def locate(
@@ -71,19 +51,19 @@ def locate(
     """
     if not len(documents):
         return []
-    spans, counts = candidates(evidence, documents, tokens, width, breaks)
+    spans, counts = proposals(evidence, documents, tokens, width, breaks)
     spans, log_pvalues = _significant(evidence, documents, spans, log_level)
     firsts = np.searchsorted(spans[:, _OWNER], np.arange(len(documents) + 1))
 
     inside, small, scored = _tally(evidence.pivots, spans, len(documents))
     counts = np.array([inside, np.minimum(counts[:, 0], inside), np.maximum(counts[:, 1], inside)])
-    shares = map(Proportion, *(counts / np.maximum(tokens[documents], 1)).tolist())
+    shares = map(Share, *(counts / np.maximum(tokens[documents], 1)).tolist())
     if reference is None:
-        intact = list(map(Survival, from_small_pivots(small, scored, _SMALL)[1].tolist()))
+        intact = list(map(Intact, from_small_pivots(small, scored, _SMALL)[1].tolist()))
     else:
         intact = [_survival(evidence, own, reference) for own in np.split(spans, firsts[1:-1])]
 
-    found = list(map(Span, *spans.T[[_START, _END]].tolist(), log_pvalues.tolist()))
+    found = list(map(Passage, *spans.T[[_START, _END]].tolist(), (log_pvalues / _LN_10).tolist()))
     grouped = (found[first:last] for first, last in pairwise(firsts.tolist()))
     return list(map(Location, grouped, shares, intact))
 
@@ -115,10 +95,7 @@ def _log_pvalues(evidence: Evidence, documents: Ints, spans: Ints, overall: Floa
     stretches[:, 2] = evidence.bounds[owners + 1] - evidence.bounds[owners]
     lesser = stretches[:, 1] - stretches[:, 0] < stretches[:, 2]
     log_pvalues = overall[spans[:, _OWNER]]
-    scanned = scan(evidence, stretches[lesser])
-    if "assisted" in evidence.scores:
-        assisted = assisted_scan(evidence, stretches[lesser]) - math.log(ASSISTED_WEIGHT)
-        scanned = np.minimum(scanned - math.log1p(-ASSISTED_WEIGHT), assisted).clip(max=0)
+    scanned = best_stretch(evidence, stretches[lesser])
     log_pvalues[lesser] = np.maximum(log_pvalues[lesser], scanned)
     return log_pvalues
 
@@ -137,17 +114,17 @@ def _tally(pivots: Floats, spans: Ints, documents: int) -> Ints:
     return tally
 
 
-def _survival(evidence: Evidence, spans: Ints, law: Histogram) -> Survival:
+def _survival(evidence: Evidence, spans: Ints, law: Histogram) -> Intact:
     pivots = np.concatenate([evidence.pivots[first:last] for *_, first, last in spans.tolist()])
     estimate, low, high = most_likely(pivots, law)
-    return Survival(low, estimate, high)
+    return Intact(low, estimate, high)
 
 
 def along(evidence: Evidence, document: int) -> Floats:
     """Each pivot's ln likelihood ratio. Their running sum rises through marked text only."""
     own = slice(*evidence.bounds[document : document + 2])
-    if "assisted" in evidence.scores:
-        return evidence.scores["assisted"].values[own]
+    if evidence.assisted:
+        return evidence.assisted.values[own]
     pivots = evidence.pivots[own]
     bins = bins_of(pivots)
     # A table made for stronger text would fall through a weak mark.

@@ -1,7 +1,6 @@
 """Marked passages in one array of pivots."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +9,7 @@ from pivotmark.arrays import Bools, Floats
 from pivotmark.errors import PivotmarkError, unknown_name
 from pivotmark.stats.evidence import Evidence
 from pivotmark.stats.laws.tails import SMALLEST_P, log_gamma_tail
+from pivotmark.stats.locating.answers import Passage
 from pivotmark.stats.locating.locate import PASSAGE_LEVEL, Location, locate
 from pivotmark.stats.locating.published import aol, seedbs
 from pivotmark.stats.marked import GUMBEL, MarkedLaw
@@ -20,17 +20,9 @@ _PUBLISHED = {"aol": aol, "seedbs": seedbs}
 _MOST_PUBLISHED = 200_000
 
 
-class Segment(NamedTuple):
-    """`pivots[start:end]` holds marked text. The p-value pays for the search."""
-
-    start: int
-    end: int
-    log10_pvalue: float
-
-
 def passages(
     pivots: ArrayLike, method: str = "auto", *, alpha: float = 1e-4, marked: MarkedLaw = GUMBEL
-) -> list[Segment]:
+) -> list[Passage]:
     """Find the marked stretches by "auto", "aol" or "seedbs".
 
     Unmarked pivots show one with a chance of at most `alpha`, by any method. `marked` tells the
@@ -51,12 +43,11 @@ def passages(
             )
         scores = -np.log(np.maximum(1 - values, SMALLEST_P))
         tested = _tested_runs(scores, _PUBLISHED[method](scores))
-        return [segment for segment in tested if segment.log10_pvalue <= math.log10(alpha)]
+        return [passage for passage in tested if passage.log10_pvalue <= math.log10(alpha)]
     evidence = Evidence.of_pivots(values, marked)
     if auto(evidence).log_pvalue[0] > math.log(alpha):
         return []
-    spans = locate_pivots(evidence).spans
-    return [Segment(start, end, log_pvalue / math.log(10)) for start, end, log_pvalue in spans]
+    return locate_pivots(evidence).passages
 
 
 def locate_pivots(evidence: Evidence) -> Location:
@@ -65,11 +56,11 @@ def locate_pivots(evidence: Evidence) -> Location:
     return locate(evidence, only, evidence.counts, 0, log_level=math.log(PASSAGE_LEVEL))[0]
 
 
-def _tested_runs(scores: Floats, flagged: Bools) -> list[Segment]:
+def _tested_runs(scores: Floats, flagged: Bools) -> list[Passage]:
     """Each run with its gamma tail, times the number of stretches that could have been chosen."""
     log_stretches = math.log(len(scores) * (len(scores) + 1) / 2)
-    segments = []
+    found = []
     for start, end in np.flatnonzero(np.diff(flagged, prepend=False, append=False)).reshape(-1, 2):
         tail = log_gamma_tail(float(end - start), scores[start:end].sum())
-        segments.append(Segment(int(start), int(end), min(tail + log_stretches, 0) / math.log(10)))
-    return segments
+        found.append(Passage(int(start), int(end), min(tail + log_stretches, 0) / math.log(10)))
+    return found

@@ -1,26 +1,19 @@
 """The fraction of pivots that are marked, wherever they lie (Li et al. 2025, arXiv 2506.22343)."""
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from pivotmark.arrays import Floats, Ints
 from pivotmark.errors import PivotmarkError
 from pivotmark.stats.evidence import Evidence
+from pivotmark.stats.locating.answers import Share
 from pivotmark.stats.marked import MarkedLaw
 from pivotmark.stats.testing.auto import auto
 
 _Z = 1.959963984540054  # of a two-sided 95% interval
 _FEWEST_REFERENCE = 100
-
-
-class Proportion(NamedTuple):
-    """An estimate with its 95% interval."""
-
-    estimate: float
-    low: float
-    high: float
 
 
 @runtime_checkable
@@ -73,7 +66,7 @@ def from_small_pivots(small: Ints, counts: Ints, delta: float, marked_small: flo
     return np.clip((delta - rates) / (delta - marked_small), 0, 1)
 
 
-def most_likely(pivots: Floats, reference: Reference) -> Proportion:
+def most_likely(pivots: Floats, reference: Reference) -> Share:
     """The mixture's maximum likelihood, with its likelihood-ratio interval."""
     excess = np.maximum(reference.pdf(pivots), 1e-12) - 1
 
@@ -83,7 +76,7 @@ def most_likely(pivots: Floats, reference: Reference) -> Proportion:
     estimate = _last_true(lambda share: (excess / (1 + share * excess)).sum() >= 0, 0, 1)
     least = log_likelihood(estimate) - _Z**2 / 2
     low, high = (_last_true(lambda s: log_likelihood(s) >= least, estimate, end) for end in (0, 1))
-    return Proportion(estimate, low, high)
+    return Share(estimate, low, high)
 
 
 def _last_true(holds: Callable[[float], bool], start: float, end: float) -> float:

@@ -4,13 +4,12 @@ from functools import cache
 
 import numpy as np
 
-from pivotmark.arrays import Floats, Ints
+from pivotmark.arrays import Bytes, Floats, Ints
 from pivotmark.jit import kernel
 from pivotmark.stats.evidence import Evidence
 from pivotmark.stats.locating.hmm import (
     LARGEST_LOG_RATIO,
     STRENGTHS,
-    Bytes,
     Track,
     posterior,
     strength_likelihoods,
@@ -20,12 +19,12 @@ from pivotmark.stats.ratios import CHAT, COLD_CHAT, LIVELY, WIDTHS, bin_of, rati
 
 _UNSCORED = len(WIDTHS)  # the table row of a token without a pivot
 
+# The constants below steer only power. They were chosen by hand for the overlap and coverage that
+# the benchmark of spliced passages measures.
 # Chances per token that a passage starts and ends, and the most that one break can take.
 _ENTER, _LEAVE, _LIKELIEST = 0.003, 0.007, 0.3
 # How passages' edges divide among any token, a sentence's first, and a paragraph's first.
 _EDGE_SHARES = (0.25, 0.2, 0.55)
-# Passages are joined across so many unmarked tokens: a quoted name or a formula carries no mark.
-_BRIDGE = 24.0
 # The share's interval counts the tokens that are marked, or may be, beyond this much doubt.
 _DOUBT = 0.04
 
@@ -84,7 +83,9 @@ def _fit(track: Track) -> tuple[Floats, float]:
 
 
 @kernel
-def _runs(chances: Floats, whole: float, lag: int) -> tuple[list[tuple[int, int]], int, int]:
+def _runs(
+    chances: Floats, whole: float, lag: int, bridge: float
+) -> tuple[list[tuple[int, int]], int, int]:
     """The likely stretches (all the text if none is), and the counts of sure and possible tokens.
 
     A token is in a passage if its own pivot is marked, or the one `lag` tokens later.
@@ -101,7 +102,7 @@ def _runs(chances: Floats, whole: float, lag: int) -> tuple[list[tuple[int, int]
             continue
         if start < 0:
             start = t
-        elif unmarked > _BRIDGE:
+        elif unmarked > bridge:
             runs.append((start, end))
             start = t
         end, unmarked = t + 1, 0.0
@@ -116,6 +117,7 @@ def _search(
     tokens: Ints,
     offsets: Ints,
     width: int,
+    bridge: float,
     breaks: Bytes,
     table: Floats,
     trust: Floats,
@@ -137,7 +139,7 @@ def _search(
         prior, whole = _fit(track)
         chances = np.empty(n)
         posterior(track, prior, chances[lag:])
-        runs, counts[i, 0], counts[i, 1] = _runs(chances, whole, lag)
+        runs, counts[i, 0], counts[i, 1] = _runs(chances, whole, lag, bridge)
         for start, end in runs:
             while first < bounds[d + 1] and positions[first] < start:
                 first += 1
@@ -148,7 +150,7 @@ def _search(
     return np.array(spans), counts
 
 
-def candidates(
+def proposals(
     evidence: Evidence, documents: Ints, tokens: Ints, width: int, breaks: Bytes | None
 ) -> tuple[Ints, Ints]:
     """At least one span per document, and each document's fewest and most marked tokens.
@@ -156,9 +158,10 @@ def candidates(
     A span's row holds its index into `documents`, its start and end in tokens, and its start and
     end in the batch's pivots.
     """
-    assisted = evidence.scores.get("assisted")
+    assisted = evidence.assisted
     log_ratios = np.empty(0) if assisted is None else assisted.values
     scored = evidence.pivots, evidence.positions, evidence.bounds, log_ratios
     kinds = np.empty(0, np.uint8) if breaks is None else breaks
     strengths = _strengths(evidence.marked, assisted is not None)
-    return _search(scored, documents, tokens, tokens.cumsum(), width, kinds, *strengths)
+    bridge = float(evidence.scale.bridge)
+    return _search(scored, documents, tokens, tokens.cumsum(), width, bridge, kinds, *strengths)

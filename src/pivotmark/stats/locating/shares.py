@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 from pivotmark.arrays import Floats
 from pivotmark.errors import PivotmarkError, unknown_name
 from pivotmark.stats.evidence import Evidence
+from pivotmark.stats.locating.answers import Share
 from pivotmark.stats.locating.locate import PASSAGE_LEVEL
 from pivotmark.stats.locating.passages import locate_pivots
 from pivotmark.stats.locating.proportion import (
     Histogram,
-    Proportion,
     Reference,
     from_small_pivots,
     most_likely,
@@ -31,7 +31,7 @@ def share(
     *,
     delta: float = 0.1,
     marked: MarkedLaw = GUMBEL,
-) -> Proportion:
+) -> Share:
     """Estimate the marked fraction, with a 95% interval.
 
     `reference` is a sample of wholly marked pivots, or their law with `cdf` and `pdf`. "refined"
@@ -71,12 +71,12 @@ def _histogram(sample: ArrayLike, marked: MarkedLaw) -> Histogram:
     return Histogram(values, marked)
 
 
-def _by_threshold(pivots: Floats, delta: float, marked_small: float) -> Proportion:
+def _by_threshold(pivots: Floats, delta: float, marked_small: float) -> Share:
     small, count = np.array([(pivots <= delta).sum()]), np.array([len(pivots)])
-    return Proportion(*from_small_pivots(small, count, delta, marked_small)[:, 0].tolist())
+    return Share(*from_small_pivots(small, count, delta, marked_small)[:, 0].tolist())
 
 
-def _in_passages(evidence: Evidence) -> Proportion:
+def _in_passages(evidence: Evidence) -> Share:
     if auto(evidence).log_pvalue[0] > math.log(PASSAGE_LEVEL):
-        return Proportion(0.0, 0.0, 1.0)  # a mark too weak to detect could cover any part
+        return Share(0.0, 0.0, 1.0)  # a mark too weak to detect could cover any part
     return locate_pivots(evidence).share

@@ -11,15 +11,15 @@ from pivotmark.stats.evidence import Evidence
 from pivotmark.stats.laws.saddlepoint import TabulatedLaw
 from pivotmark.stats.marked import MarkedLaw
 from pivotmark.stats.ratios import CHAT, LIVELY, WIDTHS, bin_of, ratio_table
-from pivotmark.stats.testing.outcome import Outcome
-from pivotmark.stats.testing.stretch import ASSISTED_WEIGHT, assisted_scan, scan
+from pivotmark.stats.testing.outcome import Outcomes
+from pivotmark.stats.testing.stretch import ASSISTED_WEIGHT, plain_stretch, ratio_stretch
 from pivotmark.stats.testing.sums import sum_test
 
 PARTS = ("sum", "sparse sum", "scan", "assisted sum", "assisted scan")
 
-# The lesser parts' weights in an endless text. They have half as much at _LONG pivots, and next to
-# nothing in one answer, where they would add little to the first sum.
-_LONG = 600
+# The lesser parts' weights in an endless text. They have half as much at a unit's `long`, and
+# nearly nothing in one answer, where they would add little to the first sum. These weights, and the
+# fractions of intact pivots below, were chosen by hand on the benchmark of this test's power.
 _SCATTERED_WEIGHT, _PASSAGE_WEIGHT = 0.15, 0.5
 
 
@@ -51,12 +51,12 @@ def _totals(pivots: Floats, stretches: Ints, scores: Floats) -> Floats:
 
 
 @kernel
-def _weigh(parts: Floats, stretches: Ints) -> tuple[Floats, Ints]:
+def _weigh(parts: Floats, stretches: Ints, long: int) -> tuple[Floats, Ints]:
     """Weighted Bonferroni. The weights depend on the length alone, never on the pivots."""
     log_pvalues, deciding = np.zeros(len(stretches)), np.zeros(len(stretches), np.int64)
     assisted = ASSISTED_WEIGHT if len(parts) == len(PARTS) else 0.0
     for d in range(len(stretches)):
-        length = 1 - 0.99 / (1 + (stretches[d, 2] / _LONG) ** 2)
+        length = 1 - 0.99 / (1 + (stretches[d, 2] / long) ** 2)
         scattered, passage = _SCATTERED_WEIGHT * length, _PASSAGE_WEIGHT * length
         weights = (
             (1 - assisted) * (1 - scattered - passage),
@@ -82,18 +82,18 @@ def auto_log_pvalues(evidence: Evidence, documents: Ints | slice) -> tuple[Float
 
     scores, whole, scattered = _sum_scores(evidence.marked)
     totals = _totals(evidence.pivots, stretches, scores)
-    if "ars" in evidence.scores:  # it sees what one pivot cannot hold, such as a second key
-        throughout = sum_test(evidence.scores["ars"], evidence.bounds).log_pvalue[documents]
+    if evidence.own_sum:  # it sees what one pivot cannot hold, such as a second key
+        throughout = sum_test(evidence.own_sum, evidence.bounds).log_pvalue[documents]
     else:
         throughout = whole.log_tail(totals[0], bounds)
-    parts = [throughout, scattered.log_tail(totals[1], bounds), scan(evidence, stretches)]
-    if "assisted" in evidence.scores:
-        parts.append(sum_test(evidence.scores["assisted"], evidence.bounds).log_pvalue[documents])
-        parts.append(assisted_scan(evidence, stretches))
-    return _weigh(np.array(parts), stretches)
+    parts = [throughout, scattered.log_tail(totals[1], bounds), plain_stretch(evidence, stretches)]
+    if evidence.assisted:
+        parts.append(sum_test(evidence.assisted, evidence.bounds).log_pvalue[documents])
+        parts.append(ratio_stretch(evidence.assisted.values, stretches))
+    return _weigh(np.array(parts), stretches, evidence.scale.long)
 
 
-def auto(evidence: Evidence) -> Outcome:
+def auto(evidence: Evidence) -> Outcomes:
     """The smallest weighted p-value of the parts. The statistic is -ln p."""
     log_pvalues, deciding = auto_log_pvalues(evidence, slice(None))
-    return Outcome(-log_pvalues, log_pvalues, [PARTS[part] for part in deciding.tolist()])
+    return Outcomes(-log_pvalues, log_pvalues, [PARTS[part] for part in deciding.tolist()])

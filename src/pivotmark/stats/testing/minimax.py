@@ -11,7 +11,7 @@ from pivotmark.stats.laws import scores
 from pivotmark.stats.laws.inversion import Complexes, invert
 from pivotmark.stats.laws.quadrature import nodes_for
 from pivotmark.stats.laws.tails import SMALLEST_P
-from pivotmark.stats.testing.outcome import Outcome
+from pivotmark.stats.testing.outcome import Outcomes
 from pivotmark.stats.testing.sums import sum_test
 
 _FEWEST_TO_INVERT = 8
@@ -30,7 +30,7 @@ class RisingScore:
         self._nodes, self._weights = nodes_for(score)
         self._shortfalls = self._top - score(self._nodes)
 
-    def test(self, evidence: Evidence) -> Outcome:
+    def test(self, evidence: Evidence) -> Outcomes:
         values = self._score(np.maximum(evidence.pivots, SMALLEST_P))
         return sum_test(Score(values, self), evidence.bounds)
 
@@ -101,16 +101,16 @@ def _rising(score: scores.ScoreFunction, **params: float) -> RisingScore:
     return RisingScore(partial(score, **params))
 
 
-def optimal(evidence: Evidence, delta: float = scores.DEFAULT_DELTA) -> Outcome:
+def optimal(evidence: Evidence, delta: float = scores.DEFAULT_DELTA) -> Outcomes:
     """The minimax score for Gumbel-max when no token has a probability above 1 - delta."""
     return _rising(scores.gumbel_log_density, delta=delta).test(evidence)
 
 
-def optimal_inverse(evidence: Evidence, delta: float = scores.DEFAULT_DELTA) -> Outcome:
+def optimal_inverse(evidence: Evidence, delta: float = scores.DEFAULT_DELTA) -> Outcomes:
     """The minimax score for the inverse transform."""
     return _rising(scores.inverse_log_density, delta=delta).test(evidence)
 
 
-def neg_d(evidence: Evidence) -> Outcome:
+def neg_d(evidence: Evidence) -> Outcomes:
     """Kuditipudi et al.'s score for the inverse transform (arXiv 2307.15593)."""
     return _rising(scores.negative_distance).test(evidence)

@@ -1,7 +1,6 @@
 """One test on one array of pivots."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,17 +8,8 @@ from numpy.typing import ArrayLike
 from pivotmark.arrays import Floats
 from pivotmark.errors import PivotmarkError
 from pivotmark.stats.evidence import Evidence
+from pivotmark.stats.testing.outcome import Outcome
 from pivotmark.stats.testing.registry import resolve
-
-
-@dataclass(frozen=True, slots=True)
-class Finding:
-    """What a test found. `decided_by` is the deciding part of `auto`, or else the test itself."""
-
-    statistic: float
-    log10_pvalue: float
-    test: str
-    decided_by: str
 
 
 def checked_pivots(pivots: ArrayLike) -> Floats:
@@ -40,19 +30,13 @@ def checked_pivots(pivots: ArrayLike) -> Floats:
     return values
 
 
-def test(pivots: ArrayLike, name: str = "auto", **params: float) -> Finding:  # noqa: PT028
+def test(pivots: ArrayLike, name: str = "auto", **params: float) -> Outcome:  # noqa: PT028
     """Test pivots that are independent and uniform on [0, 1] in unmarked text, large if marked.
 
     >>> round(test([0.99, 0.7, 0.999, 0.95], "ars").log10_pvalue, 2)
     -3.93
     """
-    outcome = resolve(name, **params)(Evidence.of_pivots(checked_pivots(pivots)))
-    return Finding(
-        statistic=float(outcome.statistic[0]),
-        log10_pvalue=float(outcome.log_pvalue[0]) / math.log(10),
-        test=name,
-        decided_by=name if outcome.decided_by is None else str(outcome.decided_by[0]),
-    )
+    return resolve(name, **params)(Evidence.of_pivots(checked_pivots(pivots))).of(0, name)
 
 
 test.__test__ = False  # type: ignore[attr-defined]  # or pytest collects it wherever it is imported

@@ -98,7 +98,7 @@ def _peaks(pivots: Floats, steps: Ints) -> tuple[int, int, int]:
 
 
 @kernel
-def _scan(
+def _cusum(
     pivots: Floats, stretches: Ints, steps: Ints, log_tails: Floats, visits: Floats
 ) -> Floats:
     log_pvalues = np.zeros(len(stretches))
@@ -113,7 +113,7 @@ def _scan(
 
 
 @kernel
-def _scan_ratios(log_ratios: Floats, stretches: Ints) -> Floats:
+def ratio_stretch(log_ratios: Floats, stretches: Ints) -> Floats:
     """Shiryaev-Roberts: the sum over starts of the ratios' products reaches x with chance n / x."""
     log_pvalues = np.zeros(len(stretches))
     for i in range(len(stretches)):
@@ -125,15 +125,19 @@ def _scan_ratios(log_ratios: Floats, stretches: Ints) -> Floats:
     return log_pvalues
 
 
-def scan(evidence: Evidence, stretches: Ints) -> Floats:
+def plain_stretch(evidence: Evidence, stretches: Ints) -> Floats:
     """ln p of the strongest part of each stretch, from the pivots alone.
 
     A row of `stretches` is a start and an end in the batch's pivots, then the pivot count of the
     document that was searched.
     """
-    return _scan(evidence.pivots, stretches, *_tables(evidence.marked))
+    return _cusum(evidence.pivots, stretches, *_tables(evidence.marked))
 
 
-def assisted_scan(evidence: Evidence, stretches: Ints) -> Floats:
-    """`scan` on the assisted ratios, whose law differs from token to token."""
-    return _scan_ratios(evidence.scores["assisted"].values, stretches)
+def best_stretch(evidence: Evidence, stretches: Ints) -> Floats:
+    """`plain_stretch`, which shares the level with the assisted ratios where there are any."""
+    plain = plain_stretch(evidence, stretches)
+    if evidence.assisted is None:
+        return plain
+    assisted = ratio_stretch(evidence.assisted.values, stretches) - math.log(ASSISTED_WEIGHT)
+    return np.minimum(plain - math.log1p(-ASSISTED_WEIGHT), assisted).clip(max=0)

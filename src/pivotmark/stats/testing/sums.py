@@ -10,8 +10,8 @@ from pivotmark.jit import kernel
 from pivotmark.stats.evidence import Evidence, Score
 from pivotmark.stats.laws import Binomial, Gamma
 from pivotmark.stats.laws.tails import SMALLEST_P, log_gamma_lower_tail
-from pivotmark.stats.testing.outcome import Outcome
-from pivotmark.stats.testing.registry import PIVOT_TESTS, SCORE_TESTS
+from pivotmark.stats.testing.outcome import Outcomes
+from pivotmark.stats.testing.registry import PIVOT_TESTS
 
 # So many factors of at least SMALLEST_P cannot underflow, and share one logarithm.
 _FACTORS = 16
@@ -25,11 +25,11 @@ def document_totals(values: Floats, bounds: Ints) -> Floats:
     return totals
 
 
-def sum_test(score: Score, bounds: Ints) -> Outcome:
+def sum_test(score: Score, bounds: Ints) -> Outcomes:
     """Reject for a large total. A law of several columns says how they make one statistic."""
     totals = document_totals(score.values, bounds)
     statistic = totals if totals.ndim == 1 else score.law.statistic(totals)  # type: ignore[attr-defined]
-    return Outcome(statistic, score.law.log_tail(totals, bounds))
+    return Outcomes(statistic, score.law.log_tail(totals, bounds))
 
 
 @kernel
@@ -45,42 +45,49 @@ def _surprisals(pivots: Floats, bounds: Ints, end: float) -> Floats:
     return totals
 
 
-def ars(evidence: Evidence) -> Outcome:
+def ars(evidence: Evidence) -> Outcomes:
     """Aaronson's score -ln(1 - y), or the scheme's own form of it."""
-    if "ars" in evidence.scores:
-        return sum_test(evidence.scores["ars"], evidence.bounds)
+    if evidence.own_sum:
+        return sum_test(evidence.own_sum, evidence.bounds)
     totals = _surprisals(evidence.pivots, evidence.bounds, 1.0)
-    return Outcome(totals, Gamma().log_tail(totals, evidence.bounds))
+    return Outcomes(totals, Gamma().log_tail(totals, evidence.bounds))
 
 
-def log(evidence: Evidence) -> Outcome:
+def log(evidence: Evidence) -> Outcomes:
     """The score ln y."""
     totals = _surprisals(evidence.pivots, evidence.bounds, 0.0)
     tails = [
         log_gamma_lower_tail(float(n), max(total, n * SMALLEST_P))
         for n, total in zip(evidence.counts.tolist(), totals.tolist(), strict=True)
     ]
-    return Outcome(-totals, np.array(tails))
+    return Outcomes(-totals, np.array(tails))
 
 
-def indicator(evidence: Evidence, threshold: float = 0.5) -> Outcome:
+def indicator(evidence: Evidence, threshold: float = 0.5) -> Outcomes:
     """The number of pivots at or above `threshold`."""
     hits = (evidence.pivots >= threshold).astype(np.float64)
     return sum_test(Score(hits, Binomial(1, 1 - threshold)), evidence.bounds)
 
 
-def count(evidence: Evidence) -> Outcome:
+def count(evidence: Evidence) -> Outcomes:
     """A discrete scheme's own total, such as its green tokens."""
     return _supplied(evidence, "count", "a scheme with a discrete score, such as a green list")
 
 
-def assisted(evidence: Evidence) -> Outcome:
+def assisted(evidence: Evidence) -> Outcomes:
     """The likelihood ratio under an assisting model's token probabilities."""
     return _supplied(evidence, "assisted", "an assisting model (--assist MODEL)")
 
 
-def _supplied(evidence: Evidence, name: str, need: str) -> Outcome:
-    if name not in evidence.scores:
-        usable = [*PIVOT_TESTS, *(other for other in SCORE_TESTS if other in evidence.scores)]
-        raise PivotmarkError(f"the {name} test needs {need}; here use: {', '.join(usable)}")
-    return sum_test(evidence.scores[name], evidence.bounds)
+def supplied_scores(evidence: Evidence) -> dict[str, Score]:
+    """By name, the tests that this evidence allows beyond those on pivots."""
+    scores = {"count": evidence.own_count, "assisted": evidence.assisted}
+    return {name: score for name, score in scores.items() if score}
+
+
+def _supplied(evidence: Evidence, name: str, need: str) -> Outcomes:
+    scores = supplied_scores(evidence)
+    if name not in scores:
+        usable = ", ".join([*PIVOT_TESTS, *scores])
+        raise PivotmarkError(f"the {name} test needs {need}; here use: {usable}")
+    return sum_test(scores[name], evidence.bounds)

@@ -8,7 +8,7 @@ import numpy as np
 from pivotmark.arrays import Floats
 from pivotmark.stats.evidence import Evidence
 from pivotmark.stats.laws.tails import SMALLEST_P
-from pivotmark.stats.testing.outcome import Outcome
+from pivotmark.stats.testing.outcome import Outcomes
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,14 +18,14 @@ class FitTest:
     statistic: Callable[..., float]
     log_tail: Callable[..., float]
 
-    def __call__(self, evidence: Evidence, **params: float) -> Outcome:
+    def __call__(self, evidence: Evidence, **params: float) -> Outcomes:
         bounds = evidence.bounds
         statistics, tails = np.zeros((2, len(bounds) - 1))
         for d in np.flatnonzero(evidence.counts):
             p = sorted_p(evidence.pivots[bounds[d] : bounds[d + 1]])
             statistics[d] = self.statistic(p, **params)
             tails[d] = self.log_tail(len(p), statistics[d], **params)
-        return Outcome(statistics, np.minimum(tails, 0))
+        return Outcomes(statistics, np.minimum(tails, 0))
 
 
 def sorted_p(pivots: Floats) -> Floats:

@@ -5,9 +5,15 @@ import numpy as np
 import pytest
 
 from pivotmark.stats import marked
-from pivotmark.stats.evidence import Evidence, Score
+from pivotmark.stats.evidence import Evidence
 from pivotmark.stats.ratios import WIDTHS, bins_of
-from pivotmark.stats.testing.stretch import _STEPS_PER_NAT, _STRENGTHS, _tables, assisted_scan, scan
+from pivotmark.stats.testing.stretch import (
+    _STEPS_PER_NAT,
+    _STRENGTHS,
+    _tables,
+    plain_stretch,
+    ratio_stretch,
+)
 
 LAWS = [marked.GUMBEL, marked.green_list(0.25, 2.0), marked.tournament(30)]
 
@@ -39,13 +45,11 @@ def test_scan_is_the_best_stretch_by_plain_search():
     sums = np.cumsum(np.pad(steps[bins_of(pivots)], ((1, 0), (0, 0))), axis=0)
     peaks = np.max([sums[end] - sums[start] for end in range(121) for start in range(end)], axis=0)
     expected = log_tails[np.arange(3), peaks] + np.log(visits @ [1, 120])
-    found = scan(Evidence.of_pivots(pivots), np.array([[0, 120, 120], [0, 0, 120]]))
+    found = plain_stretch(Evidence.of_pivots(pivots), np.array([[0, 120, 120], [0, 0, 120]]))
     assert found == pytest.approx([expected.min(), 0])
 
 
 def test_assisted_scan_sums_over_starts():
     logs = np.random.default_rng(0).normal(0.3, 1, 40)
-    evidence = Evidence(np.zeros(40), np.arange(40), np.array([0, 40]))
-    evidence.scores["assisted"] = Score(logs, None)
     peak = max(sum(math.exp(logs[s:end].sum()) for s in range(end)) for end in range(1, 41))
-    assert assisted_scan(evidence, np.array([[0, 40, 90]]))[0] == pytest.approx(math.log(90 / peak))
+    assert ratio_stretch(logs, np.array([[0, 40, 90]]))[0] == pytest.approx(math.log(90 / peak))

@@ -48,7 +48,7 @@ def test_another_schemes_law_helps_on_its_pivots():
 def test_short_and_extreme_input_gets_an_answer(method):
     assert stats.passages([0.5], method) == []
     assert stats.passages(np.zeros(70), method) == []
-    ((start, end, log10_pvalue),) = stats.passages(np.ones(70), method)
+    ((start, end, log10_pvalue, *_),) = stats.passages(np.ones(70), method)
     assert (start, end) == (0, 70)
     assert -np.inf < log10_pvalue < -100
 
