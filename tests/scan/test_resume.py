@@ -40,7 +40,7 @@ def fill_disk_at(write, monkeypatch):
 
 
 def kept(output):
-    return {path: path.stat().st_ino for path in output.glob("_work/*/*")}
+    return {path: path.stat().st_ino for path in output.glob("_work/*/[0-9]*")}
 
 
 def test_a_killed_scan_is_finished_and_its_workers_end(scan, key_path, corpus, tmp_path):
@@ -129,3 +129,18 @@ def test_a_folder_in_use_or_with_other_files_is_left_alone(scan, corpus, tmp_pat
     with pytest.raises(PivotmarkError, match="holds other files"):
         scan(corpus)
     assert (output / "part-00000.parquet").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [
+        ("part-00000.parquet", lambda data: data[: len(data) // 2]),
+        ("part-00000.parquet", lambda data: bytes(len(data) // 2) + data[len(data) // 2 :]),
+        ("_SUCCESS", lambda data: b""),
+    ],
+)
+def test_results_that_were_damaged_since_are_named(scan, corpus, tmp_path, name, damage):
+    scan(corpus)
+    (path := tmp_path / "out" / name).write_bytes(damage(path.read_bytes()))
+    with pytest.raises(PivotmarkError, match=f"{name} is damaged"):
+        scan(corpus)
