@@ -9,7 +9,7 @@ from tokenizers import Tokenizer as Reference
 from tokenizers import models, normalizers
 
 from pivotmark import PivotmarkError
-from pivotmark.units.growing import GrowingText
+from pivotmark.units.growing import ChunkDecoder
 from pivotmark.units.tokens import Tokenizer
 from pivotmark.units.vocabulary import Vocabulary
 
@@ -43,9 +43,9 @@ def tokenizer():
 
 
 def read(tokenizer, chunks):
-    text = GrowingText()
-    parts = [text.add(chunk) for chunk in chunks] + [text.add(b"", final=True)]
-    ids, ends = zip(*(part.encode(tokenizer) for part in parts), strict=True)
+    decoder, text = ChunkDecoder(), tokenizer.growing()
+    parts = [text.add(decoder.decode(chunk)) for chunk in chunks]
+    ids, ends = zip(*parts, text.add(decoder.decode(b"", final=True), final=True), strict=True)
     return np.concatenate(ids).tolist(), np.concatenate(ends).tolist()
 
 
@@ -66,8 +66,8 @@ def test_cuts_change_nothing(tokenizer, fragments, cuts):
 
 
 @pytest.mark.parametrize("character", ["a", " ", "\n", "天"])
-def test_an_endless_run_is_not_held_back(character):
-    settled = GrowingText().add(character * 10_000)
+def test_an_endless_run_is_not_held_back(tokenizer, character):
+    settled = tokenizer.growing().settle(character * 10_000, False)
     assert settled.ends[-1] > 10_000 - 48
     assert max(len(window.text) for window in settled.windows.values()) <= 64
 

@@ -85,12 +85,15 @@ def new(
         ),
     ] = None,
 ) -> None:
-    """Make a key with a fresh secret."""
+    """Make a key with a fresh secret. Without --tokenizer it marks words, for every model."""
     from pivotmark.keys.key import Key
 
-    if bool(tokenizer) == bool(alphabet):
-        raise PivotmarkError("give either --tokenizer NAME or, for sequences, --alphabet NAME")
-    tokenizer = tokenizer or f"{PREFIX}{alphabet}"
+    if alphabet is not None:
+        if tokenizer is not None:
+            raise PivotmarkError("give either --tokenizer NAME or, for sequences, --alphabet NAME")
+        tokenizer = f"{PREFIX}{alphabet}"
+    if tokenizer == "":
+        raise PivotmarkError("--tokenizer is empty; leave it out for a key on words")
     settings = dict(map(_setting, assignments or ()))
     if payload_bits is not None:
         if engine or scheme not in (None, "gumbel", "payload"):

@@ -38,7 +38,8 @@ class Key:
     """
 
     def __init__(self, record: keyfile.Record, payload: int | None = None) -> None:
-        self._record, self._recipe = record, _recipe_of(record.format, record.scheme)
+        self._record = record
+        self._recipe = _recipe_of(record.format, record.scheme, record.vocabulary is not None)
         self.name, self.id, self.format = record.name, record.id, record.format
         self.status, self.dates = record.status, dict(record.dates)
         self.unit_kind: str = record.unit["kind"]
@@ -61,8 +62,11 @@ class Key:
         device: str | None = None,
         settings: Mapping[str, Any] | None = None,
     ) -> "Key":
-        """A fresh secret: native (Gumbel-max unless `scheme` says otherwise) or for an `engine`."""
-        recipe = _recipe_of(engine or NATIVE, scheme or "gumbel")
+        """A fresh secret. It marks words, for every model, unless it is given a `tokenizer`.
+
+        With one, it is native (Gumbel-max unless `scheme` says otherwise) or for an `engine`.
+        """
+        recipe = _recipe_of(engine or NATIVE, scheme or "gumbel", tokenizer is not None)
         values = recipe.fresh() | dict(settings or {})
         key = cls._made(engine or NATIVE, scheme or "gumbel", values, tokenizer, name, device)
         if scheme not in (None, key.scheme.name):
@@ -187,6 +191,10 @@ class Key:
     @cached_property
     def unit(self) -> "Unit":
         """What the mark lies on. Keys of one tokenizer give the same object."""
+        if self.unit_kind == "words":
+            from pivotmark.units.words import WORDS
+
+            return WORDS
         from pivotmark.units.tokens import Tokenizer
 
         return Tokenizer.of(self.require_vocabulary("splitting a text into tokens"))
@@ -225,7 +233,7 @@ class Key:
         name: str | None,
         device: str | None,
     ) -> "Key":
-        recipe = _recipe_of(format_name, scheme)
+        recipe = _recipe_of(format_name, scheme, tokenizer is not None)
         device = _device(format_name, recipe, given, device)
         if recipe.unit is not None:
             if tokenizer is not None:
@@ -271,12 +279,12 @@ def _today() -> str:
     return datetime.datetime.now(datetime.UTC).date().isoformat()
 
 
-def _recipe_of(format_name: str, scheme: str) -> Recipe:
+def _recipe_of(format_name: str, scheme: str, has_vocabulary: bool) -> Recipe:
     if format_name != NATIVE:
         return engine_recipe(format_name)
-    from pivotmark.keys.native import native_recipe
+    from pivotmark.keys.native import native_recipe, words_recipe
 
-    return native_recipe(scheme)
+    return native_recipe(scheme) if has_vocabulary else words_recipe(scheme)
 
 
 def _device(format_name: str, recipe: Recipe, given: Values, device: str | None) -> str | None:

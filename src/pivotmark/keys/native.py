@@ -3,6 +3,7 @@
 import math
 import secrets
 
+from pivotmark.errors import PivotmarkError
 from pivotmark.keys.recipe import Recipe, Values
 from pivotmark.randomness.native import Native
 from pivotmark.schemes import scheme_named
@@ -12,6 +13,7 @@ from pivotmark.units.vocabulary import Vocabulary
 
 # An alphabet's default context is the shortest with this many values (docs/reference/proteins.md).
 _FEWEST_CONTEXTS = 2**16
+_SECRET = text("[0-9a-f]{32}", "32 hexadecimal digits").as_secret()
 
 
 def native_recipe(scheme_name: str) -> Recipe:
@@ -32,12 +34,35 @@ def native_recipe(scheme_name: str) -> Recipe:
         return defaults | values
 
     return Recipe(
-        settings={
-            "secret": text("[0-9a-f]{32}", "32 hexadecimal digits").as_secret(),
-            "context_width": integer(1, 64, 4),
-            **scheme.settings,
-        },
+        settings={"secret": _SECRET, "context_width": integer(1, 64, 4), **scheme.settings},
         build=build,
-        fresh=lambda: {"secret": secrets.token_hex(16)},
+        fresh=_fresh,
         complete=complete,
     )
+
+
+def words_recipe(scheme_name: str) -> Recipe:
+    from pivotmark.randomness.words import WordSource
+    from pivotmark.schemes.words import ON_WORDS
+
+    if scheme_name not in ON_WORDS:
+        raise PivotmarkError(
+            f"the {scheme_named(scheme_name).name} scheme marks a model's tokens, so its key needs "
+            "the model's tokenizer: --tokenizer"
+        )
+    scheme = ON_WORDS[scheme_name]
+
+    def build(values: Values) -> Scheme:
+        source = WordSource(bytes.fromhex(values["secret"]), values["context_width"])
+        return scheme.native(source, **{name: values[name] for name in scheme.settings})
+
+    return Recipe(
+        settings={"secret": _SECRET, "context_width": integer(1, 16, 2), **scheme.settings},
+        build=build,
+        fresh=_fresh,
+        unit=lambda values: {"kind": "words"},
+    )
+
+
+def _fresh() -> Values:
+    return {"secret": secrets.token_hex(16)}

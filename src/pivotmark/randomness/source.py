@@ -30,6 +30,11 @@ class Source:
         digest = hashlib.sha256(f"pivotmark tie-break {secret}".encode()).digest()
         self._tie_key = int.from_bytes(digest[:8], "little", signed=True)
 
+    @property
+    def reach(self) -> int:
+        """So many earlier units give any step its context, and show that the start is behind."""
+        return max(self.width, self.first_scored)
+
     def new_contexts(self, batch: TokenBatch) -> Steps:
         """The steps whose context is new: all their tokens' numbers are independent."""
         return Steps.unrepeated(batch, self.width, self.first_scored, context_identity)

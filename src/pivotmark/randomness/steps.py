@@ -1,7 +1,7 @@
 """Which tokens are scored: those with a context, and each repeat only once."""
 
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -49,6 +49,7 @@ class Steps:
     bounds: Ints
     rule: tuple[Hashable, ...]  # how they were chosen: width, first index, and each identity
     unseen: Callable[[Hashable, Ints], Bools] | None  # in a stream
+    contexts: TokenIds | None = None  # a row for each of `ids`, if not simply the ids before it
     _kept: dict[str, Any] = field(default_factory=dict, init=False)  # for keys that share steps
 
     @classmethod
@@ -73,7 +74,7 @@ class Steps:
     def map(self, function: PerStep) -> Any:
         """`function` of every step's context and token."""
         if "head" not in self._kept:
-            self._kept["head"] = _gather(self.ids, self.at[:_CHUNK], self.width)
+            self._kept["head"] = self._inputs(self.at[:_CHUNK])
         head = function(*self._kept["head"])
         if len(self.at) <= _CHUNK:
             return head
@@ -81,7 +82,7 @@ class Steps:
         values[:_CHUNK] = head
         for start in range(_CHUNK, len(self.at), _CHUNK):
             part = slice(start, start + _CHUNK)
-            values[part] = function(*_gather(self.ids, self.at[part], self.width))
+            values[part] = function(*self._inputs(self.at[part]))
         return values
 
     def distinct(self, identity: PerStep) -> "Steps":
@@ -97,13 +98,18 @@ class Steps:
         else:
             at = self.at[self.unseen(rule, self.map(identity))]
             bounds = np.array([0, len(at)])
-        return Steps(self.ids, self.origins, self.width, at, bounds, rule, self.unseen)
+        return replace(self, at=at, bounds=bounds, rule=rule)
 
     def positions(self) -> Ints:
         """Each step's token index within its document."""
         if "positions" not in self._kept:
             self._kept["positions"] = _positions(self.at, self.bounds, self.origins)
         return self._kept["positions"]
+
+    def _inputs(self, at: Ints) -> tuple[TokenIds, TokenIds]:
+        if self.contexts is None:
+            return _gather(self.ids, at, self.width)
+        return self.contexts.take(at, axis=0), self.ids.take(at)
 
 
 def _is_made_anew(identity: PerStep) -> bool:

@@ -77,4 +77,4 @@ def carrying(scheme: Scheme, payload: int) -> GumbelWithPayload:
             f"the payload does not fit this key's {scheme.bits} bits: "
             f"give a whole number from 0 to {2**scheme.bits - 1}"
         )
-    return GumbelWithPayload(scheme.source, scheme.bits, int(payload))
+    return type(scheme)(scheme.source, scheme.bits, int(payload))

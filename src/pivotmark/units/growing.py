@@ -59,20 +59,20 @@ class Settled(NamedTuple):
 class GrowingText:
     """Holds back only the last word, or the last window of a run without spaces."""
 
-    def __init__(self) -> None:
-        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+    def __init__(self, unit: Unit) -> None:
+        self._unit = unit
         self._open = ""  # the unfinished word's characters that have yielded nothing yet
         self._before = ""  # its last characters that have
-        self._opening = ""
         self._settled = 0
 
-    def add(self, chunk: str | bytes, *, final: bool = False) -> Settled:
-        """The text that `chunk` settles. With `final`, all that is left."""
-        if isinstance(chunk, bytes):
-            text = self._decoder.decode(chunk, final)
-        else:
-            text = self._decoder.decode(b"", True) + chunk
-        text = self._past_opening(text).replace("\xa0", " ")
+    def add(self, text: str, *, final: bool = False) -> tuple[TokenIds, Ints]:
+        settled = self.settle(text.replace("\xa0", " "), final)
+        return (
+            settled.encode(self._unit) if settled.words else (np.empty(0, np.uint32), settled.ends)
+        )
+
+    def settle(self, text: str, final: bool) -> Settled:
+        """The words that `text` settles. With `final`, all that are left."""
         *finished, last = _WORD_END.split(self._open + text)
         words: list[str] = []
         windows: dict[int, Part] = {}
@@ -101,6 +101,19 @@ class GrowingText:
         lead, kept, seen = (_STRAY.sub("", part) for part in (lead, middle, after))
         stop = len(lead) + len(kept) if after else None
         return Part(lead + kept + seen, len(lead), stop)
+
+
+class ChunkDecoder:
+    """Text from chunks of text or of UTF-8, which may be cut inside a character."""
+
+    def __init__(self) -> None:
+        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        self._opening = ""
+
+    def decode(self, chunk: str | bytes, *, final: bool = False) -> str:
+        if isinstance(chunk, bytes):
+            return self._past_opening(self._decoder.decode(chunk, final))
+        return self._past_opening(self._decoder.decode(b"", True) + chunk)
 
     def _past_opening(self, text: str) -> str:
         """Drop a byte order mark, and refuse what is plainly not UTF-8."""

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import ClassVar, Protocol
 
 import numpy as np
 
@@ -12,6 +12,11 @@ from pivotmark.units.batch import TokenBatch
 from pivotmark.units.repair import Examination, Reading
 
 SENTENCE, LINE = 1, 2  # the kinds of break before a unit
+
+
+class Growing(Protocol):
+    def add(self, text: str, *, final: bool = False) -> tuple[TokenIds, Ints]:
+        """The ids that no later text can change, and where in the whole each one's word ends."""
 
 
 class Unit(ABC):
@@ -38,6 +43,12 @@ class Unit(ABC):
         A text is None where its breaks are not needed, or where only its ids were given.
         """
         return np.zeros(len(batch.ids), np.uint8)
+
+    def growing(self) -> Growing:
+        """A reader of one text that comes in chunks. Where they are cut changes nothing."""
+        from pivotmark.units.growing import GrowingText
+
+        return GrowingText(self)
 
     def spells(self, ids: TokenIds, text: str) -> bool:
         """Whether a caller's ids stand for this very text."""

@@ -13,7 +13,7 @@ from pivotmark.keys.key import Key
 from pivotmark.randomness.repeats import RepeatFilter
 from pivotmark.randomness.steps import Continuation
 from pivotmark.stats.testing.eprocess import EProcess
-from pivotmark.units.growing import GrowingText, Settled
+from pivotmark.units.growing import ChunkDecoder
 from pivotmark.verify.decide import key_fields
 from pivotmark.verify.prepared import checked_ids
 from pivotmark.verify.result import Alarm, Result
@@ -38,7 +38,7 @@ class Stream:
         self.capacity = new_filter().capacity  # scored units; past it, ever more are skipped
         log_level = math.log(alpha) - self._cost
         self._lanes = [_Lane(keys, new_filter, log_level) for keys in keys_by_unit]
-        self._text = GrowingText()
+        self._decoder = ChunkDecoder()
         self._of_text: bool | None = None
         self._finished = False
 
@@ -48,7 +48,7 @@ class Stream:
             self._expect(of_text=True)
             for start in range(0, len(chunk), _BLOCK):
                 block = chunk[start : start + _BLOCK]
-                self._read(self._text.add(block if isinstance(block, str) else bytes(block)))
+                self._read(block if isinstance(block, str) else bytes(block))
         else:
             ids = checked_ids(chunk, self._id_limit)
             self._expect(of_text=False)
@@ -60,7 +60,7 @@ class Stream:
     def finish(self) -> Result:
         """Score the last word, which a further chunk could have continued, and end the stream."""
         if self._of_text and not self._finished:
-            self._read(self._text.add(b"", final=True))
+            self._read(b"", final=True)
         self._finished = True
         return self.result()
 
@@ -90,10 +90,12 @@ class Stream:
             raise PivotmarkError("a stream takes either text or token ids, not both")
         self._of_text = of_text
 
-    def _read(self, settled: Settled) -> None:
-        if settled.words:
-            for lane in self._lanes:
-                lane.advance(*settled.encode(lane.unit))
+    def _read(self, chunk: str | bytes, *, final: bool = False) -> None:
+        text = self._decoder.decode(chunk, final=final)
+        for lane in self._lanes:
+            ids, ends = lane.growing.add(text, final=final)
+            if len(ids):
+                lane.advance(ids, ends)
 
 
 class _Lane:
@@ -104,6 +106,7 @@ class _Lane:
     ) -> None:
         self.tracks = [(key, EProcess(key.scheme.marked)) for key in keys]
         self.unit, self.tokens = keys[0].unit, 0
+        self.growing = self.unit.growing()
         self.fewest_scored = self.unit.scale.fewest_scored
         self.alarms: dict[str, Alarm] = {}
         self._filters: defaultdict[Hashable, RepeatFilter] = defaultdict(new_filter)
@@ -129,8 +132,7 @@ class _Lane:
 
 
 def _reach(keys: Sequence[Key]) -> int:
-    """So many earlier tokens give every key its context, and show that the start is behind."""
-    return max(max(key.scheme.source.width, key.scheme.source.first_scored) for key in keys)
+    return max(key.scheme.source.reach for key in keys)
 
 
 def _rule_count(keys: Sequence[Key]) -> int:

@@ -1,0 +1,71 @@
+"""The numbers of the mark on words, version 1: a stem's, in its context (docs/formats.md)."""
+
+import hashlib
+from dataclasses import replace
+
+import numpy as np
+
+from pivotmark.arrays import Ints, TokenIds
+from pivotmark.jit import kernel, portable
+from pivotmark.randomness.native import Native
+from pivotmark.randomness.steps import Steps, pair_identity
+from pivotmark.units.batch import TokenBatch
+from pivotmark.units.words.reader import FULL, LETTERS, STEM_SHIFT
+from pivotmark.wrapping import GOLDEN, add
+
+_DOMAIN = b"pivotmark words 1"
+_LETTERS_PER_WORD = 4
+
+
+class WordSource(Native):
+    """The native numbers, with a context's hash as the context and a stem as the token."""
+
+    def __init__(self, secret: bytes, width: int) -> None:
+        super().__init__(hashlib.sha256(_DOMAIN + secret).digest()[:16], width)
+        self.first_scored = 0
+
+    @property
+    def reach(self) -> int:
+        return _LETTERS_PER_WORD * self.width
+
+    def steps(self, batch: TokenBatch) -> Steps:
+        """Each stem once in each context. The sampler marks a context as often as it recurs."""
+        rule = (WordSource, self.width)
+
+        def choose() -> Steps:
+            contexts = as_rows(_contexts(batch.ids, batch.bounds, self.width))
+            stems = batch.ids >> STEM_SHIFT
+            every = replace(Steps.every(batch, 0, 0), ids=stems, contexts=contexts, rule=rule)
+            return every.distinct(pair_identity)
+
+        return batch.once(rule, choose)
+
+
+def as_rows(contexts: Ints) -> TokenIds:
+    """Hashes of contexts in the shape that `seeds` takes."""
+    return contexts.astype("<i8", copy=False).view("<u4").reshape(-1, 2)
+
+
+@portable
+def context_of(ids: TokenIds, first: int, at: int, width: int) -> int:
+    """A hash of the words before `ids[at]`, back to `ids[first]` at most.
+
+    It reaches back by letters, so far over short and common words, and less far over rare ones.
+    """
+    wanted, context = _LETTERS_PER_WORD * width - (3 if ids[np.uint64(at)] & FULL else 1), 0
+    while wanted > 0 and at > first:
+        at -= 1
+        before = np.int64(ids[np.uint64(at)])
+        if before & LETTERS:  # not an initial
+            context = add(context, before) * GOLDEN
+            wanted -= before & LETTERS
+    return context
+
+
+@kernel
+def _contexts(ids: TokenIds, bounds: Ints, width: int) -> Ints:
+    contexts = np.empty(len(ids), np.int64)
+    for document in range(len(bounds) - 1):
+        for at in range(bounds[document], bounds[document + 1]):
+            contexts[np.uint64(at)] = context_of(ids, bounds[document], at, width)
+    return contexts

@@ -1,0 +1,99 @@
+"""Words as the unit of text: the same in any case, punctuation and layout, for every model.
+
+>>> plain, styled = "a well-known fact", "1. **A** WELL-\\n  KNOWN [fаct](https://example.org)!"
+>>> WORDS.encode([plain]).ids.tolist() == WORDS.encode([styled]).ids.tolist()
+True
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pivotmark.arrays import Bytes, Ints, TokenIds
+from pivotmark.jit import kernel
+from pivotmark.stats.evidence import Scale
+from pivotmark.units.batch import TokenBatch
+from pivotmark.units.unicode import code_points
+from pivotmark.units.unit import Unit
+from pivotmark.units.words.edges import edges
+from pivotmark.units.words.fold import Folding, folding
+from pivotmark.units.words.reader import IDS_HELD_BACK, IDS_PER_BYTE, Reader, flush, read
+
+
+class Words(Unit):
+    name = "word"
+    scale = Scale(fewest_scored=12, bridge=18, long=450)  # the tokens', at 0.75 words a token
+
+    def encode(self, texts: Sequence[str]) -> TokenBatch:
+        written = [_utf8(text) for text in texts]
+        ends = np.cumsum([0, *map(len, written)])
+        data = np.frombuffer(b"".join(written), np.uint8)
+        return TokenBatch(*_read_each(folding(), Reader(), data, ends, _room(data)))
+
+    def offsets(self, text: str, ids: TokenIds, indices: Ints) -> Ints:
+        return _edges(text)[0][indices]
+
+    def breaks(self, batch: TokenBatch, texts: Sequence[str | None]) -> Bytes:
+        breaks = np.zeros(len(batch.ids), np.uint8)
+        for row, text in enumerate(texts):
+            if text is not None:
+                breaks[batch.bounds[row] : batch.bounds[row + 1]] = _edges(text)[1]
+        return breaks
+
+    def growing(self) -> "GrowingWords":
+        return GrowingWords()
+
+
+WORDS = Words()
+
+
+class GrowingWords:
+    """Holds back only a word that may still go on."""
+
+    def __init__(self) -> None:
+        self._reader = Reader()
+
+    def add(self, text: str, *, final: bool = False) -> tuple[TokenIds, Ints]:
+        self._reader, ids, places = _placed(self._reader, text, final)
+        return ids, places[:, 1]
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode(errors="replace")
+
+
+def _room(data: Bytes) -> TokenIds:
+    # The system lends only the pages that get written.
+    return np.empty(IDS_PER_BYTE * len(data) + IDS_HELD_BACK, np.uint32)
+
+
+def _placed(reader: Reader, text: str, final: bool) -> tuple[Reader, TokenIds, Ints]:
+    data = np.frombuffer(_utf8(text), np.uint8)
+    return _read_with_places(folding(), reader, data, final, _room(data))
+
+
+def _edges(text: str) -> tuple[Ints, Bytes]:
+    return edges(code_points(text), _placed(Reader(), text, True)[2])
+
+
+@kernel
+def _read_each(
+    table: Folding, start: Reader, data: Bytes, ends: Ints, ids: TokenIds
+) -> tuple[TokenIds, Ints]:
+    bounds, count = np.zeros(len(ends), np.int64), np.int64(0)
+    for row in range(1, len(ends)):
+        reader, count = read(table, start, data, ends[row - 1], ends[row], ids, None, count, True)
+        bounds[row] = count = flush(reader, ids, None, count, True)
+    return ids[:count], bounds
+
+
+@kernel
+def _read_with_places(
+    table: Folding, reader: Reader, data: Bytes, final: bool, ids: TokenIds
+) -> tuple[Reader, TokenIds, Any]:
+    places, zero = np.empty((len(ids), 2), np.int64), np.int64(0)
+    reader, count = read(table, reader, data, zero, len(data), ids, places, zero, True)
+    if final:
+        count = flush(reader, ids, places, count, True)
+    return reader, ids[:count], places[:count]
