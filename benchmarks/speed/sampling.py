@@ -12,7 +12,7 @@ import torch  # noqa: E402
 
 from benchmarks.common import stock  # noqa: E402
 from pivotmark import Key, Sampler, for_transformers  # noqa: E402
-from pivotmark.generate.transformers_hook import _Processor  # noqa: E402
+from pivotmark.generate.transformers_processor import Processor  # noqa: E402
 from pivotmark.models import LanguageModel  # noqa: E402
 
 SPREADS = {"flat": 1.0, "like a model's": 4.0}  # of normal logits
@@ -51,7 +51,7 @@ def beside_engines(folder):
 
 def inside_generate(key):
     """The processor's own time, since whole runs differ by more than it costs."""
-    model, spent, process = LanguageModel.load(stock.TOKENIZER), [], _Processor.__call__
+    model, spent, process = LanguageModel.load(stock.TOKENIZER), [], Processor.__call__
 
     def timed(*arguments):
         start = time.perf_counter()
@@ -59,7 +59,7 @@ def inside_generate(key):
         spent.append(time.perf_counter() - start)
         return scores
 
-    _Processor.__call__ = timed
+    Processor.__call__ = timed
     for batch in (1, 8):
         inputs, start = model.inputs(["Tell a long story."] * batch), time.perf_counter()
         spent.clear()

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from pivotmark.errors import PivotmarkError
     from pivotmark.generate.sampler import Sampler
     from pivotmark.generate.transformers_hook import for_transformers
+    from pivotmark.generate.writer import Sampling, Writer
     from pivotmark.keys.key import Key, load_keys
     from pivotmark.lab.experiments import run as run_experiment
     from pivotmark.report.page import render_report
@@ -23,7 +24,9 @@ __all__ = [
     "PivotmarkError",
     "Result",
     "Sampler",
+    "Sampling",
     "Verifier",
+    "Writer",
     "for_transformers",
     "load_keys",
     "read_inputs",
@@ -39,7 +42,9 @@ _HOMES = {
     "PivotmarkError": "errors",
     "Result": "verify.result",
     "Sampler": "generate.sampler",
+    "Sampling": "generate.writer",
     "Verifier": "verify.verifier",
+    "Writer": "generate.writer",
     "for_transformers": "generate.transformers_hook",
     "load_keys": "keys.key",
     "read_inputs": "documents.inputs",

@@ -20,6 +20,10 @@ class MissingExtraError(PivotmarkError, ImportError):
     """A feature's optional packages are not installed."""
 
 
+class UnmarkedWarning(UserWarning):
+    """Text is being written that the key could not mark."""
+
+
 def require_extra(extra: str, purpose: str) -> None:
     """Stop with the install command unless the extra's packages are there."""
     if not all(find_spec(package) for package in _EXTRAS[extra]):

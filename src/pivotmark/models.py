@@ -1,6 +1,6 @@
 """Loading a language model and laying out its prompts. Importing this needs the `models` extra."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,21 +24,41 @@ def pretrained(name: str, kind: Any, role: str = "model", **options: Any) -> tup
     return tokenizer, network.to("cuda" if torch.cuda.is_available() else "cpu").eval()
 
 
+class _AnyWriter:
+    """Loads a causal or an encoder-decoder model, whichever the name holds."""
+
+    @staticmethod
+    def from_pretrained(name: str, **options: Any) -> Any:
+        if transformers.AutoConfig.from_pretrained(name).is_encoder_decoder:
+            return transformers.AutoModelForSeq2SeqLM.from_pretrained(name, **options)
+        return transformers.AutoModelForCausalLM.from_pretrained(name, **options)
+
+
+def before_stop(ids: list[int], stop_ids: Collection[int]) -> list[int]:
+    return next((ids[:index] for index, token in enumerate(ids) if token in stop_ids), ids)
+
+
 @dataclass(frozen=True, slots=True)
 class LanguageModel:
-    """A causal model with its tokenizer, on a GPU when there is one."""
+    """A model with its tokenizer, on a GPU when there is one."""
 
     name: str
     network: Any
     tokenizer: Any
 
     @classmethod
-    def load(cls, name: str) -> "LanguageModel":
+    def load(cls, name: str, *, allow_seq2seq: bool = False) -> "LanguageModel":
         dtype = "auto" if torch.cuda.is_available() else torch.float32
-        tokenizer, network = pretrained(name, transformers.AutoModelForCausalLM, dtype=dtype)
-        tokenizer.padding_side = "left"
+        kind = _AnyWriter if allow_seq2seq else transformers.AutoModelForCausalLM
+        tokenizer, network = pretrained(name, kind, dtype=dtype)
+        tokenizer.padding_side = "right" if network.config.is_encoder_decoder else "left"
         tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
         return cls(name, network, tokenizer)
+
+    @property
+    def is_seq2seq(self) -> bool:
+        """Whether an encoder reads the prompt, so that the answer does not follow on from it."""
+        return self.network.config.is_encoder_decoder
 
     @property
     def max_positions(self) -> int:
@@ -58,6 +78,6 @@ class LanguageModel:
         return self.tokenizer.encode(prompt) or self.stop_ids[:1]
 
     def inputs(self, prompts: Sequence[str]) -> Any:
-        """The prompts as one left-padded batch on the model's device."""
+        """The prompts as one padded batch on the model's device."""
         rows = {"input_ids": [self.prompt_ids(prompt) for prompt in prompts]}
         return self.tokenizer.pad(rows, return_tensors="pt").to(self.network.device)

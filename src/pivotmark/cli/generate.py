@@ -2,11 +2,13 @@
 
 import json
 import sys
+import warnings
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from pivotmark.errors import UnmarkedWarning
 from pivotmark.progress import progress_bar
 from pivotmark.report.escaping import printable
 
@@ -24,6 +26,11 @@ PayloadOption = Annotated[
     typer.Option("--payload", metavar="VALUE", help="The number to carry, for a payload key."),
 ]
 SeedOption = Annotated[int | None, typer.Option("--seed", min=0, help="Makes the text repeatable.")]
+
+_TOO_FAINT = (
+    "carries too little of the mark to be detected: it is short, or the model had little choice. "
+    "A longer answer, or a higher --temperature or --top-p, gives the key more to choose."
+)
 
 
 def generate(
@@ -44,15 +51,20 @@ def generate(
     """Write marked text with a language model."""
     from pivotmark.generate.writer import Sampling, Writer
     from pivotmark.keys.key import Key
+    from pivotmark.verify.verifier import Verifier
 
     key = Key.load(key_path).with_payload(payload)
     sampling = Sampling(temperature, max_tokens, top_k, top_p)
-    key.vocabulary.require_same(model, "the model")
-    writer, written = Writer(model, seed), 0
+    key.require_model(model)
+    writer, verifier, written = Writer(model, seed), Verifier(key), 0
     for batch in writer.batches([prompt] * count):
-        with progress_bar(f"Writing {written + len(batch)} of {count}", max_tokens) as advance:
+        with (
+            progress_bar(f"Writing {written + len(batch)} of {count}", max_tokens) as advance,
+            warnings.catch_warnings(action="ignore", category=UnmarkedWarning),  # said below
+        ):
             answers = writer.answers(batch, key, sampling, advance)
-        for answer in answers:
+        results = verifier.check_many(answer.text for answer in answers)
+        for answer, result in zip(answers, results, strict=True):
             written += 1
             if as_json:
                 row = {"id": f"answer-{written}", "prompt": prompt}
@@ -61,3 +73,5 @@ def generate(
                 # A file must get the text exactly; a terminal must not obey it.
                 text = printable(answer.text, keep="\n\t") if sys.stdout.isatty() else answer.text
                 print(text if written == 1 else f"\n---\n\n{text}", flush=True)
+            if not result.detected:
+                print(f"Warning: answer {written} {_TOO_FAINT}", file=sys.stderr)

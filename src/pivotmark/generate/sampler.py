@@ -10,10 +10,11 @@ from pivotmark.errors import PivotmarkError
 from pivotmark.generate.sequence import MarkedSequence, sample_each
 from pivotmark.generate.spellings import spellings
 from pivotmark.keys.key import Key
-from pivotmark.schemes.scheme import Scheme
 from pivotmark.schemes.selector import Selector
 
 FREE_BITS = 7.0
+
+Seed = int | np.random.Generator | None
 
 
 @dataclass(slots=True)
@@ -32,18 +33,18 @@ class Sampler:
     transformers tokenizer, or a list of the text or bytes that each token writes.
     """
 
-    def __init__(self, key: Key | Scheme, vocabulary: Any = None) -> None:
-        if isinstance(key, Key):
-            key.require_active()
-            if isinstance(vocabulary, str):
-                key.require_model(vocabulary, "the tokenizer")
-        self._scheme = key.scheme if isinstance(key, Key) else key
+    def __init__(self, key: Key, vocabulary: Any = None) -> None:
+        key.require_active()
+        if isinstance(vocabulary, str):
+            key.require_model(vocabulary, "the model")
+        self.key, self._scheme = key, key.scheme
         if isinstance(self._scheme, Selector):
             raise PivotmarkError(
                 f"{self._scheme.name} chooses among whole drafts, so it cannot mark one token at a "
                 "time: use `pivotmark generate` or pivotmark.Writer, or a key of another scheme"
             )
-        self._new_memory, self._pieces = self._scheme.memories(None), None
+        self._new_memory = self._scheme.memories(None)
+        self._pieces: tuple[bytes, ...] | None = None
         if self._new_memory and vocabulary is not None:
             self._pieces = spellings(vocabulary)
             self._new_memory = self._scheme.memories(self._pieces)
@@ -53,15 +54,13 @@ class Sampler:
         """Whether only candidates given as text can be marked, and logits cannot."""
         return self._new_memory is not None and self._pieces is None
 
-    def start(
-        self, seed: int | np.random.Generator | None = None, *, free_bits: float = FREE_BITS
-    ) -> MarkedSequence:
+    def start(self, seed: Seed = None, *, free_bits: float = FREE_BITS) -> MarkedSequence:
         """A new sequence; a `seed` makes it repeatable."""
         memory = self._new_memory() if self._new_memory else None
         rng = np.random.default_rng(seed)
         return MarkedSequence(self._scheme, memory, self._pieces, rng, free_bits)
 
-    def new_state(self, seed: int | None = None, *, free_bits: float = FREE_BITS) -> State:
+    def new_state(self, seed: Seed = None, *, free_bits: float = FREE_BITS) -> State:
         """The state for one batch of new sequences; a `seed` makes them repeatable."""
         return State(np.random.default_rng(seed), free_bits)
 

@@ -109,6 +109,9 @@ class MarkedSequence:
         if self._memory is not None:
             self._memory.roll_back(length)
 
+    def starts_with(self, ids: TokenIds) -> bool:
+        return len(ids) <= self._length and np.array_equal(self._ids[: len(ids)], ids)
+
     def follow(self, ids: TokenIds, *, keep_opening: bool = False) -> None:
         """Become these ids: roll back to where they part from this sequence, and append."""
         own = self._ids[: self._length]

@@ -3,10 +3,11 @@
 import json
 import os
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from pivotmark.errors import PivotmarkError
-from pivotmark.units.pieces import _spellings
+from pivotmark.units.pieces import spellings_of
 from pivotmark.units.vocabulary import TokenizerFile, tokens_of
 
 _ADVICE = "give a list of the text or UTF-8 bytes that each token writes"
@@ -14,21 +15,23 @@ _SPACE_SIGNS = ("Ġ".encode(), "▁".encode())
 _TIDYING = {"ByteFallback", "Fuse", "Strip"}  # decoders that leave the spaces between words alone
 
 
-def spellings(vocabulary: Any) -> list[bytes]:
+def spellings(vocabulary: Any) -> tuple[bytes, ...]:
     """From a tokenizer's name, a tokenizer, or a list of pieces. Special tokens write nothing."""
     if isinstance(vocabulary, str | os.PathLike):
         file = TokenizerFile.of(os.fspath(vocabulary))
         file.identity  # noqa: B018 (names a damaged file)
-        return _decoded(file.spec())
+        return _decoded(file.path.read_bytes())
     backend = getattr(vocabulary, "backend_tokenizer", vocabulary)
     if hasattr(backend, "to_str"):
-        return _decoded(json.loads(backend.to_str()))
+        return _decoded(backend.to_str())
     if hasattr(vocabulary, "__iter__") and not isinstance(vocabulary, Mapping):
-        return _listed(list(vocabulary))
+        return tuple(_listed(list(vocabulary)))
     raise PivotmarkError(f"cannot get the pieces of a {type(vocabulary).__name__}: {_ADVICE}")
 
 
-def _decoded(spec: dict[str, Any]) -> list[bytes]:
+@lru_cache(maxsize=2)
+def _decoded(tokenizer_json: str | bytes) -> tuple[bytes, ...]:
+    spec = json.loads(tokenizer_json)
     decoder = spec.get("decoder") or {"type": "none"}
     steps = [step for step in decoder.get("decoders", [decoder]) if step["type"] not in _TIDYING]
     match steps:
@@ -37,7 +40,7 @@ def _decoded(spec: dict[str, Any]) -> list[bytes]:
             | [{"type": "Metaspace", "replacement": "▁"}]
             | [{"type": "Replace", "pattern": {"String": "▁"}, "content": " "}]
         ):
-            pieces = _spellings(spec)
+            pieces = spellings_of(spec)
         case [{"type": "WordPiece", "prefix": prefix}]:
             pieces = [
                 (token[len(prefix) :] if token.startswith(prefix) else f" {token}").encode()
@@ -51,7 +54,7 @@ def _decoded(spec: dict[str, Any]) -> list[bytes]:
     for added in spec.get("added_tokens") or ():
         if added["special"]:
             pieces[added["id"]] = b""
-    return pieces
+    return tuple(pieces)
 
 
 def _listed(given: list[Any]) -> list[bytes]:

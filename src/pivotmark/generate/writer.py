@@ -7,9 +7,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from pivotmark.errors import PivotmarkError
+from pivotmark.generate.candidates import select
 from pivotmark.generate.transformers_hook import for_transformers, require_sampling
 from pivotmark.keys.key import Key
+from pivotmark.schemes.selector import Selector
 
 BATCH = 32
 
@@ -42,7 +46,7 @@ class Writer:
     def __init__(self, model: str, seed: int | None = None) -> None:
         from pivotmark.models import LanguageModel, torch
 
-        self.model = LanguageModel.load(model)
+        self.model = LanguageModel.load(model, allow_seq2seq=True)
         torch.manual_seed(secrets.randbits(63) if seed is None else seed)
 
     @staticmethod
@@ -53,54 +57,76 @@ class Writer:
         self,
         prompts: Sequence[str],
         key: Key | None,
-        sampling: Sampling,
+        sampling: Sampling = Sampling(),
         on_step: Callable[[int], None] | None = None,
     ) -> list[Answer]:
         """One answer per prompt. `on_step(1)` is called for each token of each batch."""
         if key:
-            key.vocabulary.require_same(self.model.name, "the model")
-        answers = []
-        for batch in self.batches(prompts):
-            for prompt, ids in zip(batch, self._ids(batch, key, sampling, on_step), strict=True):
-                answers.append(Answer(prompt, self.model.tokenizer.decode(ids), ids))
-        return answers
+            key.require_active()
+            key.require_model(self.model.name)
+        generate = self._generate(sampling, on_step)
+        # Special tokens spell nothing to a key on words, so they must not stand in its text.
+        plain = self.model.is_seq2seq or bool(key and not key.vocabulary)
+        written: list[list[int]] = []
+        if key and isinstance(key.scheme, Selector):
+            # A decoder that reads no prompt cannot be padded on the left.
+            for batch in [[p] for p in prompts] if self.model.is_seq2seq else self.batches(prompts):
+                written += self._selected(batch, generate, key.scheme, sampling.max_tokens)
+        else:
+            mark = for_transformers(key, self.model.tokenizer) if key else None
+            for batch in self.batches(prompts):
+                written += self._sampled(batch, generate, mark, sampling.max_tokens)
+        return [
+            Answer(prompt, self.model.tokenizer.decode(ids, skip_special_tokens=plain), ids)
+            for prompt, ids in zip(prompts, written, strict=True)
+        ]
 
-    def _ids(
-        self,
-        prompts: Sequence[str],
-        key: Key | None,
-        sampling: Sampling,
-        on_step: Callable[[int], None] | None,
-    ) -> list[list[int]]:
-        from pivotmark.generate.drafts import WaterMax, before_stop, best_of_drafts
-
-        inputs, stop_ids = self.model.inputs(prompts), set(self.model.stop_ids)
-        length = inputs["input_ids"].shape[1]
-        if length + sampling.max_tokens > self.model.max_positions:
-            raise PivotmarkError(
-                f"a prompt of {length} tokens and {sampling.max_tokens} new ones exceed the "
-                f"{self.model.max_positions} that {self.model.name} can hold"
-            )
-
+    def _generate(self, sampling: Sampling, on_step: Callable[[int], None] | None) -> Any:
         def report(ids: Any, scores: Any) -> Any:
             if on_step:
                 on_step(1)
             return scores
 
-        generate = partial(
+        return partial(
             self.model.network.generate,
             do_sample=True,
+            num_beams=1,
             temperature=float(sampling.temperature),
             top_k=sampling.top_k,
             top_p=sampling.top_p,
             pad_token_id=self.model.tokenizer.pad_token_id,
             logits_processor=[report],
         )
-        if key and isinstance(key.scheme, WaterMax):
-            return best_of_drafts(generate, inputs, key.scheme, sampling.max_tokens, stop_ids)
-        output = generate(
-            **inputs,
-            max_new_tokens=sampling.max_tokens,
-            watermarking_config=for_transformers(key) if key else None,
-        )
-        return [before_stop(row, stop_ids) for row in output[:, length:].tolist()]
+
+    def _inputs(self, prompts: Sequence[str], max_tokens: int) -> Any:
+        inputs = self.model.inputs(prompts)
+        length = inputs["input_ids"].shape[1]
+        needed = max(length, max_tokens) if self.model.is_seq2seq else length + max_tokens
+        if needed > self.model.max_positions:
+            raise PivotmarkError(
+                f"a prompt of {length} tokens and {max_tokens} new ones exceed the "
+                f"{self.model.max_positions} that {self.model.name} can hold"
+            )
+        return inputs
+
+    def _sampled(
+        self, prompts: Sequence[str], generate: Any, mark: Any, max_tokens: int
+    ) -> list[list[int]]:
+        from pivotmark.models import before_stop
+
+        inputs = self._inputs(prompts, max_tokens)
+        output = generate(**inputs, max_new_tokens=max_tokens, watermarking_config=mark)
+        start = 1 if self.model.is_seq2seq else inputs["input_ids"].shape[1]
+        return [before_stop(row, self.model.stop_ids) for row in output[:, start:].tolist()]
+
+    def _selected(
+        self, prompts: Sequence[str], generate: Any, scheme: Selector, max_tokens: int
+    ) -> list[list[int]]:
+        from pivotmark.generate.transformers_drafts import TransformersDrafter, torch
+
+        drafter = TransformersDrafter(self.model, generate, self._inputs(prompts, max_tokens))
+        rng = np.random.default_rng(int(torch.randint(2**62, ())))
+        written: list[list[int]] = [[] for _ in prompts]
+        for answer, draft in select(drafter, scheme, len(prompts), max_tokens, rng):
+            written[answer] += draft.ids
+        return written

@@ -12,9 +12,8 @@ import numpy as np
 
 from pivotmark.arrays import Floats, Ints
 from pivotmark.errors import PivotmarkError
-from pivotmark.generate.drafts import before_stop
 from pivotmark.keys.key import Key
-from pivotmark.models import LanguageModel, torch
+from pivotmark.models import LanguageModel, before_stop, torch
 from pivotmark.rewrite.edits import Edits
 from pivotmark.rewrite.fixed import to_keep
 from pivotmark.rewrite.outcome import LENGTHS, Part

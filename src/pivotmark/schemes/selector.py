@@ -30,7 +30,6 @@ class Selector(Scheme):
     drafts: int  # how many to choose among
     chunk: int  # the most tokens in a draft
     by_sentence = False  # whether a draft also stops where a sentence ends
-    drafted_under: Scheme | None = None  # a step sampler that marks the drafts themselves
 
     @abstractmethod
     def best(self, written: Draft, drafts: Sequence[Draft], rng: np.random.Generator) -> int:

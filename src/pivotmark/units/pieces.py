@@ -28,7 +28,7 @@ class Pieces:
         return cls(
             np.frombuffer(b"".join(spellings), np.uint8).copy(),
             np.cumsum([0, *map(len, spellings)]),
-            np.array([_ending(piece.decode(errors="ignore")) for piece in spellings], np.uint8),
+            np.array([ending_of(piece.decode(errors="ignore")) for piece in spellings], np.uint8),
         )
 
     @classmethod
@@ -41,7 +41,7 @@ class Pieces:
                 return cls(*arrays.values())
 
         return file.derived(
-            "pieces.npz", lambda: cls.from_spellings(_spellings(file.spec())), save, load
+            "pieces.npz", lambda: cls.from_spellings(spellings_of(file.spec())), save, load
         )
 
     def breaks(self, ids: TokenIds) -> Any:
@@ -63,11 +63,11 @@ class Pieces:
         return starts if len(written) == len(text) else _characters_before(written, starts)
 
 
-def _ending(piece: str) -> int:
+def ending_of(piece: str) -> int:
     return LINE if "\n" in piece else SENTENCE if _SENTENCE_END.search(piece) else 0
 
 
-def _spellings(spec: dict[str, Any]) -> list[bytes]:
+def spellings_of(spec: dict[str, Any]) -> list[bytes]:
     tokens = tokens_of(spec)
     if "ByteLevel" not in json.dumps([spec.get("pre_tokenizer"), spec.get("decoder")]):
         return [
