@@ -42,7 +42,10 @@ def test_the_variable_serves_only_without_the_option(
     monkeypatch.setenv("PIVOTMARK_KEY", key.to_json())
     assert json.loads(command("detect", "--json", text).out)["verdict"] == "detected"
     Key.new(SMOLLM).save(other := tmp_path / "other.json")
-    assert json.loads(command("detect", "--key", other, "--json", text).out)["verdict"] == "not_detected"
+    assert (
+        json.loads(command("detect", "--key", other, "--json", text).out)["verdict"]
+        == "not_detected"
+    )
 
 
 @pytest.mark.parametrize(("verb", "status"), [("retire", "retired"), ("revoke", "revoked")])

@@ -13,11 +13,12 @@ _FIELD = re.compile(
     r"""["'](?:secret|keys?|key_b|hashing_key|secret_key(?:_b)?|sampling_table)\\*["']+\s*:\s*"""
     r"""(?:\\*["'])*(?P<secret>(?:0[xX]|-)?[0-9a-fA-F]{8,}(?![\w-])|\[[-\d,\s]{16,})"""
 )
-_KEY_FILE = re.compile(r"""\{[^{}]*(?:\{[^{}]*\}[^{}]*)*?["']pivotmark_key\\*["']\s*:""")
+_KEY_FILE = re.compile(r"""["']pivotmark_key\\*["']\s*:""")
 # What a bare secret looks like: a long number, hexadecimal, or a key file in Base64.
 _SECRET_LIKE = re.compile(r"[0-9a-fA-F]{15,}|(?:eyJ|ew[o0])[\w+/=\s]{40,}")
 
 _LONG = 15  # digits; so many do not meet by chance, and cannot be found by trying
+_END = 20  # digits; so many from either end give away a longer secret that was cut
 _SHORT = 5  # digits; fewer are in every text, and guessed at once
 _LOWER = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
 _NOT_ALPHANUMERIC = bytes(byte for byte in range(256) if not bytes([byte]).isalnum())
@@ -31,10 +32,9 @@ def holds_key_contents(text: str) -> bool:
 def is_key_file(text: str) -> bool:
     """Whether a text is a key file and nothing else, of any key."""
     return (
-        "pivotmark_key" in text
-        and text.lstrip("\ufeff \t\r\n").startswith("{")
-        and text.rstrip().endswith("}")
-        and bool(_KEY_FILE.search(text[:4096]))
+        text[:16].lstrip("\ufeff \t\r\n").startswith("{")
+        and text[-16:].rstrip().endswith("}")
+        and bool(_KEY_FILE.search(text))
     )
 
 
@@ -50,14 +50,16 @@ def without_secret_like(text: str) -> str:
 class Secrets:
     """Masks these secrets wherever they stand, and any other in a key file's or engine's fields.
 
-    Case, line breaks, punctuation between the digits and Base64 do not hide one. Only a whole
-    secret matches, so nobody can learn one digit by digit from what is masked.
+    Case, line breaks, punctuation between the digits and Base64 do not hide one. No short part of
+    one matches, so nobody can learn it digit by digit from what is masked.
     """
 
     def __init__(self, values: Iterable[Any]) -> None:
         written = {each for value in values for each in _written(value)}
         long = {each for each in written if len(_bare(each)) >= _LONG}
-        self._long = {_bare(spelling) for each in long for spelling in (each, *_in_base64(each))}
+        long |= {end for each in long if each.isalnum() for end in (each[:_END], each[-_END:])}
+        spellings = {_bare(spelling) for each in long for spelling in (each, *_in_base64(each))}
+        self._long = sorted(spellings, key=len, reverse=True)
         short = "|".join(re.escape(each) for each in written - long if len(each) >= _SHORT)
         self._short = short and re.compile(rf"(?<!\d)(?P<secret>{short})(?!\d)", re.IGNORECASE)
 

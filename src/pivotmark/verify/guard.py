@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from pivotmark.documents.document import Document
 from pivotmark.keys.key import Key
-from pivotmark.keys.secrecy import Secrets, is_key_file
+from pivotmark.keys.secrecy import Secrets, is_key_file, without_secret_like
 
 
 class Guard:
@@ -23,8 +23,8 @@ class Guard:
             document = Document(id=document.id, error="this is a key file")
         if document.id is not None and (name := self._label(str(document.id))) != str(document.id):
             document = replace(document, id=name)
-        if document.error:
-            document = replace(document, error=self._label(document.error))
+        if document.error:  # it may quote a part of the file, cut anywhere
+            document = replace(document, error=without_secret_like(self._label(document.error)))
         if document.unread:
             unread = [replace(part, what=self._label(part.what)) for part in document.unread]
             document = replace(document, unread=unread)
