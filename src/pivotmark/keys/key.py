@@ -148,6 +148,10 @@ class Key:
         if self.vocabulary:
             self.vocabulary.require_same(name, role)
 
+    def secret_values(self) -> list[Any]:
+        """What no output may show."""
+        return copy.deepcopy(list(self._record.secret.values()))
+
     def to_json(self) -> str:
         """The key file's contents, for a secret store. They hold the secret."""
         return keyfile.to_json(self._record)

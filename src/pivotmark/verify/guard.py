@@ -1,6 +1,5 @@
 """A document may hold a key's secret, and what is shown of it must not."""
 
-import json
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -13,9 +12,7 @@ class Guard:
     """No verdict depends on whether a secret is there, so it neither hides a mark nor tells one."""
 
     def __init__(self, keys: Iterable[Key]) -> None:
-        self._secrets = Secrets(
-            value for key in keys for value in json.loads(key.to_json())["secret"].values()
-        )
+        self._secrets = Secrets(value for key in keys for value in key.secret_values())
 
     def to_check(self, document: Document) -> Document:
         """The document with no secret in what a result repeats. A key file becomes an error."""
