@@ -6,7 +6,6 @@ Words are signed, since torch has no unsigned 64-bit arithmetic.
 from typing import Any
 
 import numpy as np
-from numba.extending import overload
 
 from pivotmark.jit import portable
 
@@ -28,10 +27,14 @@ def add(a: Int64, b: Int64) -> Int64:
     return a + b
 
 
-@overload(add, jit_options={"forceinline": True})
-def _add_in_kernel(a, b):  # type: ignore[no-untyped-def]
-    # Numba tells LLVM that a signed sum never overflows.
-    return lambda a, b: np.int64(np.uint64(a) + np.uint64(b))
+def times(a: Int64, b: Int64) -> Int64:
+    return a * b
+
+
+# Numba tells LLVM that signed sums and products never overflow, and LLVM does act on that: where it
+# knows a factor's range, a plain product can become a constant.
+portable(add, in_kernels=lambda a, b: np.int64(np.uint64(a) + np.uint64(b)))
+portable(times, in_kernels=lambda a, b: np.int64(np.uint64(a) * np.uint64(b)))
 
 
 @portable
@@ -47,15 +50,15 @@ def high_32(word: Int64) -> Int64:
 @portable
 def mix(z: Int64) -> Int64:
     """The output function of SplitMix64."""
-    z = (z ^ shift_right(z, 30)) * _MIX_1
-    z = (z ^ shift_right(z, 27)) * _MIX_2
+    z = times(z ^ shift_right(z, 30), _MIX_1)
+    z = times(z ^ shift_right(z, 27), _MIX_2)
     return z ^ shift_right(z, 31)
 
 
 @portable
 def splitmix(seed: Int64, counter: Int64) -> Int64:
     """Output number `counter`, from 0, of SplitMix64 started at `seed`."""
-    return mix(add(seed, (counter + 1) * GOLDEN))
+    return mix(add(seed, times(counter + 1, GOLDEN)))
 
 
 @portable
@@ -66,7 +69,7 @@ def philox(
     # The masks show the compiler that narrow products will do.
     a, b, c, d, k0, k1 = a & LOW_32, b & LOW_32, c & LOW_32, d & LOW_32, k0 & LOW_32, k1 & LOW_32
     for _ in range(10):
-        p, r = a * 0xD2511F53, c * 0xCD9E8D57
+        p, r = times(a, 0xD2511F53), times(c, 0xCD9E8D57)
         a, b, c, d = high_32(r) ^ b ^ k0, r & LOW_32, high_32(p) ^ d ^ k1, p & LOW_32
         k0, k1 = (k0 + 0x9E3779B9) & LOW_32, (k1 + 0xBB67AE85) & LOW_32
     return a, b, c, d

@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from pivotmark.stats.laws import Binomial, EitherKey, Gamma, TwoGammas, log_gamma_tails
+from pivotmark.stats.laws import Binomial, EitherKey, Gamma, TwoGammas, log_gamma_tails, saddlepoint
 from pivotmark.stats.laws.saddlepoint import TabulatedLaw, lugannani_rice
 from pivotmark.stats.laws.tails import log_binomial_tail, log_gamma_lower_tail, log_gamma_tail
+from pivotmark.stats.marked import GUMBEL
+from pivotmark.stats.testing import auto
 
 
 def log_tails(law, n, totals):
@@ -115,3 +117,18 @@ def test_tabulated_law_at_a_million_tokens():
     totals = 3e6 + 1643 * np.array([-1, 1, 6, 30])
     expected = stats.binom.logsf(totals - 1, 3e7, 0.1)
     assert log_tails(law, 10**6, totals) == pytest.approx(expected, abs=0.03)
+
+
+def test_tabulated_tails_raise_nothing_as_plain_python(monkeypatch):
+    """`math` raises where a kernel gives NaN or infinity, and a short check is interpreted."""
+    laws, rng = auto._sum_scores(GUMBEL), np.random.default_rng(0)
+    bounds = np.append(0, np.geomspace(1, 5000, 3000).astype(int).cumsum())
+    cases = []
+    for scores, law in zip(laws[0], laws[1:], strict=True):
+        means = scores.min() + np.ptp(scores) * rng.beta(0.3, 0.6, 3000)
+        totals = means * np.diff(bounds)
+        cases.append((law, totals, law.log_tail(totals, bounds)))
+    for name in ("lugannani_rice", "_log_tails"):
+        monkeypatch.setattr(saddlepoint, name, getattr(saddlepoint, name).py_func)
+    for law, totals, compiled in cases:
+        assert law.log_tail(totals, bounds) == pytest.approx(compiled)

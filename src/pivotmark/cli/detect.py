@@ -57,6 +57,9 @@ def detect(
     ] = None,
 ) -> None:
     """Check documents for the watermark: is it there, how much, and where?"""
+    from pivotmark.jit import start_interpreted
+
+    start_interpreted()
     from pivotmark.cli.progress import counted_on_terminal
     from pivotmark.cli.report_file import check_report_path, write_report
     from pivotmark.documents.inputs import read_inputs

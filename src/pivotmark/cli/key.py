@@ -56,6 +56,13 @@ Device = Annotated[
 ]
 
 
+@key_app.callback()
+def _without_numba() -> None:
+    from pivotmark.jit import start_interpreted
+
+    start_interpreted()
+
+
 @key_app.command()
 def new(
     output: Output,

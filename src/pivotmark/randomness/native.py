@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pivotmark.arrays import Bools, Floats, Ints, TokenIds
-from pivotmark.jit import kernel, portable
+from pivotmark.jit import interpretable, kernel, portable
 from pivotmark.randomness.source import GreenSource, LayerSource, LayerValues, Mixer, UniformSource
 from pivotmark.wrapping import Int64, add, high_32, shift_right, splitmix
 
@@ -83,6 +83,7 @@ def _sip_round(v0: Int64, v1: Int64, v2: Int64, v3: Int64) -> tuple[Int64, Int64
     return v0, _rotate(v1, 17) ^ v2, _rotate(v2, 32), _rotate(v3, 21) ^ v0
 
 
+@interpretable
 @kernel
 def siphash(key: Ints, messages: TokenIds) -> Ints:
     """SipHash-2-4 (Aumasson and Bernstein 2012) of each row's little-endian bytes, as a column."""

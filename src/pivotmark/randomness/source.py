@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pivotmark.arrays import Bools, Floats, Ints, TokenIds
-from pivotmark.jit import kernel, kernel_for
+from pivotmark.jit import interpretable, kernel, kernel_for
 from pivotmark.randomness.steps import Steps, context_identity
 from pivotmark.units.batch import TokenBatch
 from pivotmark.wrapping import Int64, high_32, mix
@@ -129,6 +129,7 @@ class LayerSource(Source, ABC):
 
 @cache
 def _draw_kernel(bits: Callable[[Int64, Int64, Int64], Int64]) -> Callable[[Ints, Any], Ints]:
+    @interpretable
     @kernel_for(bits)
     def draw(seeds: Ints, tokens: Any) -> Ints:
         drawn = np.empty(len(tokens), np.int64)

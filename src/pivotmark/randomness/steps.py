@@ -8,10 +8,10 @@ import numpy as np
 
 from pivotmark.arrays import Bools, Ints, TokenIds
 from pivotmark.errors import PivotmarkError
-from pivotmark.jit import kernel, portable
+from pivotmark.jit import interpretable, kernel, portable
 from pivotmark.randomness.repeats import RepeatFilter
 from pivotmark.units.batch import TokenBatch
-from pivotmark.wrapping import GOLDEN, add, mix
+from pivotmark.wrapping import GOLDEN, add, mix, times
 
 PADDING = 0xFFFFFFFF
 _USUAL_WIDTH = 4
@@ -117,6 +117,7 @@ def _is_made_anew(identity: PerStep) -> bool:
     return not hasattr(identity, "__self__") and "<" in getattr(identity, "__qualname__", "<")
 
 
+@interpretable
 @kernel
 def context_identity(contexts: TokenIds, tokens: TokenIds) -> Ints:
     """An unkeyed hash of each context. A collision only drops a token from the score."""
@@ -124,7 +125,7 @@ def context_identity(contexts: TokenIds, tokens: TokenIds) -> Ints:
     for row in range(len(contexts)):
         state = 0
         for column in range(contexts.shape[1]):
-            state = add(state, np.int64(contexts[row, column])) * GOLDEN
+            state = times(add(state, np.int64(contexts[row, column])), GOLDEN)
             state ^= state >> 29
         identities[row] = state
     return identities
@@ -148,6 +149,7 @@ def ends_in_repeat(ids: TokenIds, width: int) -> bool:
     return False
 
 
+@interpretable
 @kernel
 def _pad(ids: TokenIds, bounds: Ints, width: int) -> tuple[TokenIds, Ints]:
     origins = np.empty(len(bounds) - 1, np.int64)
@@ -160,6 +162,7 @@ def _pad(ids: TokenIds, bounds: Ints, width: int) -> tuple[TokenIds, Ints]:
     return padded, origins
 
 
+@interpretable
 @kernel
 def _every(origins: Ints, token_bounds: Ints, first: int) -> tuple[Ints, Ints]:
     at, bounds = np.empty(token_bounds[-1], np.int64), np.zeros(len(token_bounds), np.int64)
@@ -172,6 +175,7 @@ def _every(origins: Ints, token_bounds: Ints, first: int) -> tuple[Ints, Ints]:
     return at[: bounds[-1]], bounds
 
 
+@interpretable
 @kernel
 def _gather(ids: TokenIds, at: Ints, width: int) -> tuple[TokenIds, TokenIds]:
     contexts, tokens = np.empty((len(at), width), np.uint32), np.empty(len(at), np.uint32)
@@ -191,6 +195,7 @@ def _copy_steps(ids: TokenIds, at: Ints, width: int, contexts: TokenIds, tokens:
         tokens[row] = ids[np.uint64(start + width)]
 
 
+@interpretable
 @kernel
 def _table_size(count: int) -> int:
     # Sparse while it fits the cache, since a collision costs a mispredicted branch.
@@ -200,6 +205,7 @@ def _table_size(count: int) -> int:
     return size
 
 
+@interpretable
 @kernel
 def _first_seen(identities: Ints, at: Ints, bounds: Ints) -> tuple[Ints, Ints]:
     longest = 0
@@ -224,6 +230,7 @@ def _first_seen(identities: Ints, at: Ints, bounds: Ints) -> tuple[Ints, Ints]:
     return kept[:count], kept_bounds
 
 
+@interpretable
 @kernel
 def _positions(at: Ints, bounds: Ints, origins: Ints) -> Ints:
     positions = at.copy()

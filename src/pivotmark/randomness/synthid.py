@@ -11,12 +11,12 @@ from pivotmark.jit import kernel, portable
 from pivotmark.randomness.source import LayerSource, LayerValues
 from pivotmark.randomness.steps import Steps
 from pivotmark.units.batch import TokenBatch
-from pivotmark.wrapping import Int64, add
+from pivotmark.wrapping import Int64, add, times
 
 
 @portable
 def _absorb(state: Int64, value: Int64) -> Int64:
-    return add(add(state, value) * 6364136223846793005, 1)
+    return add(times(add(state, value), 6364136223846793005), 1)
 
 
 class _SynthId(LayerSource):

@@ -7,7 +7,7 @@ from pivotmark.jit import kernel, portable
 from pivotmark.randomness.source import Mixer, UniformSource
 from pivotmark.randomness.steps import Steps
 from pivotmark.units.batch import TokenBatch
-from pivotmark.wrapping import Int64, add, signed
+from pivotmark.wrapping import Int64, add, signed, times
 
 _PRIMES = 10_000_000 + np.array([19, 247, 439, 643, 747, 867, 993, 1213, 1357, 1501])
 
@@ -56,5 +56,6 @@ def _seeds(key_term: int, contexts: TokenIds) -> Ints:
     seeds = np.full((len(contexts), 1), key_term, np.int64)
     for column in range(contexts.shape[1]):
         for row in range(len(contexts)):
-            seeds[row, 0] = add(seeds[row, 0], _PRIMES[column] * np.int64(contexts[row, column]))
+            term = times(_PRIMES[column], np.int64(contexts[row, column]))
+            seeds[row, 0] = add(seeds[row, 0], term)
     return seeds

@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 
 from pivotmark.arrays import Ints, TokenIds
-from pivotmark.jit import kernel, portable
+from pivotmark.jit import interpretable, kernel, portable
 from pivotmark.randomness.source import Mixer, UniformSource
 from pivotmark.wrapping import LOW_32, Int64, high_32, philox
 
@@ -37,6 +37,7 @@ def dual_keys(key: int) -> tuple[int, int]:
     return int.from_bytes(a), int.from_bytes(b)
 
 
+@interpretable
 @kernel
 def _seeds(key_low: int, key_high: int, contexts: TokenIds) -> Ints:
     """A row for each word. Every pass runs along one, so that it vectorises."""

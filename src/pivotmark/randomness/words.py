@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from pivotmark.arrays import Ints, TokenIds
-from pivotmark.jit import kernel, portable
+from pivotmark.jit import interpretable, kernel, portable
 from pivotmark.randomness.native import Native
 from pivotmark.randomness.steps import Steps, pair_identity
 from pivotmark.units.batch import TokenBatch
@@ -62,6 +62,7 @@ def context_of(ids: TokenIds, first: int, at: int, width: int) -> int:
     return context
 
 
+@interpretable
 @kernel
 def _contexts(ids: TokenIds, bounds: Ints, width: int) -> Ints:
     contexts = np.empty(len(ids), np.int64)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pivotmark.arrays import Ints, TokenIds
-from pivotmark.jit import kernel
+from pivotmark.jit import interpretable, kernel
 from pivotmark.units.unit import LINE, SENTENCE
 from pivotmark.units.vocabulary import TokenizerFile, tokens_of
 
@@ -85,6 +85,7 @@ def spellings_of(spec: dict[str, Any]) -> list[bytes]:
     return spellings
 
 
+@interpretable
 @kernel
 def _after(endings: Any, ids: TokenIds) -> Any:
     breaks = np.zeros(len(ids), np.uint8)
@@ -94,6 +95,7 @@ def _after(endings: Any, ids: TokenIds) -> Any:
     return breaks
 
 
+@interpretable
 @kernel
 def _byte_starts(bounds: Ints, ids: TokenIds, tokens: Ints) -> tuple[Ints, int]:
     starts, total, done = np.empty(len(tokens), np.int64), 0, 0
@@ -107,6 +109,7 @@ def _byte_starts(bounds: Ints, ids: TokenIds, tokens: Ints) -> tuple[Ints, int]:
     return starts, total
 
 
+@interpretable
 @kernel
 def _spell(spellings: Any, bounds: Ints, ids: TokenIds, total: int) -> Any:
     spelt, length = np.empty(total, np.uint8), 0
@@ -117,6 +120,7 @@ def _spell(spellings: Any, bounds: Ints, ids: TokenIds, total: int) -> Any:
     return spelt
 
 
+@interpretable
 @kernel
 def _agree(spelt: Any, written: Any, a: int, b: int, count: int) -> bool:
     """Whether the next `count` bytes agree, apart from white space and letter case."""
@@ -132,6 +136,7 @@ def _agree(spelt: Any, written: Any, a: int, b: int, count: int) -> bool:
     return True
 
 
+@interpretable
 @kernel
 def _rejoin(spelt: Any, written: Any, a: int, b: int) -> tuple[int, int]:
     """The nearest pair of places past a mismatch where the two run together again."""
@@ -142,6 +147,7 @@ def _rejoin(spelt: Any, written: Any, a: int, b: int) -> tuple[int, int]:
     return a + _REACH // 2, b + _REACH
 
 
+@interpretable
 @kernel
 def _align(spelt: Any, written: Any, starts: Ints) -> Ints:
     """Carry rising offsets from the tokens' spelling over to the text as written."""
@@ -160,6 +166,7 @@ def _align(spelt: Any, written: Any, starts: Ints) -> Ints:
     return aligned
 
 
+@interpretable
 @kernel
 def _characters_before(written: Any, starts: Ints) -> Ints:
     offsets, characters, done = np.empty(len(starts), np.int64), 0, 0

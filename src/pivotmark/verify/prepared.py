@@ -124,15 +124,18 @@ def in_batches(given: Iterable[Checkable]) -> Iterator[list[Document]]:
     for item in given:
         document = _as_document(item)
         batch.append(document)
-        if isinstance(document.text, str):
-            size += len(document.text) // _CHARACTERS_PER_TOKEN
-        elif document.ids is not None:
-            size += len(document.ids) if hasattr(document.ids, "__len__") else 0
+        size += rough_tokens(document)
         if size >= _BATCH_TOKENS or len(batch) >= _BATCH_DOCUMENTS:
             yield batch
             batch, size = [], 0
     if batch:
         yield batch
+
+
+def rough_tokens(document: Document) -> int:
+    if isinstance(document.text, str):
+        return len(document.text) // _CHARACTERS_PER_TOKEN
+    return len(document.ids) if document.ids is not None and hasattr(document.ids, "__len__") else 0
 
 
 def _as_document(item: Any) -> Document:

@@ -10,13 +10,14 @@ import numpy as np
 
 from pivotmark.documents.document import Document
 from pivotmark.errors import PivotmarkError
+from pivotmark.jit import expect_work
 from pivotmark.keys.key import Key
 from pivotmark.stats.evidence import Evidence
 from pivotmark.stats.testing.registry import resolve
 from pivotmark.verify.decide import Decision
 from pivotmark.verify.guard import Guard
 from pivotmark.verify.judge import Judge
-from pivotmark.verify.prepared import Checkable, Prepared, in_batches
+from pivotmark.verify.prepared import Checkable, Prepared, in_batches, rough_tokens
 from pivotmark.verify.result import Result
 from pivotmark.verify.rows import Rows
 
@@ -100,11 +101,13 @@ class Verifier:
         """The pivots of texts as given, or of lists of ids, under the first key or `key`."""
         key = key or self.keys[0]
         every = list(chain.from_iterable(in_batches(documents)))
+        expect_work(sum(map(rough_tokens, every)))
         rows = Prepared(every, key.id_limit, repair=False).in_order(key.unit)
         return self._evidence(key, rows, every)
 
     def _check(self, documents: list[Document], *, keep_trials: bool) -> Iterator[Result]:
         documents = list(map(self.guard.to_check, documents))
+        expect_work(sum(map(rough_tokens, documents)) * len(self.keys))
         prepared = Prepared(documents, self._id_limit, repair=self.repair)
         decision = Decision(self._judge, prepared, self.test)
         for keys in self._keys_by_unit:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pivotmark.arrays import Floats, Ints
-from pivotmark.jit import kernel
+from pivotmark.jit import interpretable, kernel
 
 # Tilts, in units of one over the scores' range. Below the mean a few are enough.
 _TILTS = 4 * np.sinh(0.025 * np.arange(-112, 320))
@@ -16,6 +16,7 @@ _COARSE = 8  # lumpiness is looked for at one tilt in so many
 _OCTAVES = 16  # and at lengths 1, 2, 4, ...
 
 
+@interpretable
 @kernel
 def lugannani_rice(theta: float, cumulant: float, variance: float, total: float) -> float:
     """ln P(S >= total) for a smooth sum S (Lugannani and Rice 1980).
@@ -44,6 +45,7 @@ def lugannani_rice(theta: float, cumulant: float, variance: float, total: float)
     return tail if w > 0 else max(tail, math.log(_AT_THE_MEAN))
 
 
+@interpretable
 @kernel
 def _log_tails(table: Floats, slack: Floats, top: float, totals: Floats, bounds: Ints) -> Floats:
     thetas, means, rates, errors = table[0], table[1], table[2], table[3]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pivotmark.arrays import Bytes, Floats
-from pivotmark.jit import kernel, reducing_kernel
+from pivotmark.jit import interpretable, kernel, reducing_kernel
 
 STRENGTHS = 8
 LARGEST_LOG_RATIO = 20.0
@@ -30,6 +30,7 @@ class Track(NamedTuple):
     leave: Floats
 
 
+@interpretable
 @kernel
 def strength_likelihoods(track: Track) -> Floats:
     """ln ratio if the document has one strength: in its passages (row 0), or throughout (row 1)."""
@@ -54,6 +55,7 @@ def strength_likelihoods(track: Track) -> Floats:
     return logs
 
 
+@interpretable
 @reducing_kernel
 def forward(track: Track, prior: Floats, gains: Floats) -> float:
     """The last token's odds of being marked. The first token is marked with chance 1/2.
@@ -75,6 +77,7 @@ def forward(track: Track, prior: Floats, gains: Floats) -> float:
     return total
 
 
+@interpretable
 @reducing_kernel
 def posterior(track: Track, prior: Floats, chances: Floats) -> None:
     """Fill `chances` with each token's chance of being marked. `prior` is over the strengths."""

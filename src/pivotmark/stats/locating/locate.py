@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pivotmark.arrays import Bytes, Floats, Ints
-from pivotmark.jit import kernel
+from pivotmark.jit import interpretable, kernel
 from pivotmark.stats.evidence import Evidence
 from pivotmark.stats.locating.answers import Intact, Passage, Share
 from pivotmark.stats.locating.proportion import Histogram, from_small_pivots, most_likely
@@ -100,6 +100,7 @@ def _log_pvalues(evidence: Evidence, documents: Ints, spans: Ints, overall: Floa
     return log_pvalues
 
 
+@interpretable
 @kernel
 def _tally(pivots: Floats, spans: Ints, documents: int) -> Ints:
     """Per document: its spans' tokens, their small pivots, and all their pivots."""

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from pivotmark.arrays import Bytes, Floats, Ints
-from pivotmark.jit import kernel
+from pivotmark.jit import interpretable, kernel
 from pivotmark.stats.evidence import Evidence
 from pivotmark.stats.locating.hmm import (
     LARGEST_LOG_RATIO,
@@ -44,6 +44,7 @@ def _strengths(marked: MarkedLaw, assisted: bool) -> tuple[Floats, Floats]:
     return table, trust
 
 
+@interpretable
 @kernel
 def _switch_chances(kinds: Bytes) -> tuple[Floats, Floats]:
     """The chances that a passage starts, and ends, at each kind of break in this document."""
@@ -65,6 +66,7 @@ def _switch_chances(kinds: Bytes) -> tuple[Floats, Floats]:
     return enter, leave
 
 
+@interpretable
 @kernel
 def _fit(track: Track) -> tuple[Floats, float]:
     """The law of a passage's strength in this document, and the chance that all of it is marked."""
@@ -82,6 +84,7 @@ def _fit(track: Track) -> tuple[Floats, float]:
     return prior, whole / (whole + in_passages)
 
 
+@interpretable
 @kernel
 def _runs(
     chances: Floats, whole: float, lag: int, bridge: float
@@ -110,6 +113,7 @@ def _runs(
     return runs, sure, possible
 
 
+@interpretable
 @kernel
 def _search(
     scored: tuple[Floats, Ints, Ints, Floats],

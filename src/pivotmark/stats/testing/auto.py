@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from pivotmark.arrays import Floats, Ints
-from pivotmark.jit import kernel
+from pivotmark.jit import interpretable, kernel
 from pivotmark.stats.evidence import Evidence
 from pivotmark.stats.laws.saddlepoint import TabulatedLaw
 from pivotmark.stats.marked import MarkedLaw
@@ -37,6 +37,7 @@ def _sum_scores(marked: MarkedLaw) -> tuple[Floats, TabulatedLaw, TabulatedLaw]:
     return np.array([whole, scattered]), *laws
 
 
+@interpretable
 @kernel
 def _totals(pivots: Floats, stretches: Ints, scores: Floats) -> Floats:
     totals = np.empty((2, len(stretches)))
@@ -50,6 +51,7 @@ def _totals(pivots: Floats, stretches: Ints, scores: Floats) -> Floats:
     return totals
 
 
+@interpretable
 @kernel
 def _weigh(parts: Floats, stretches: Ints, long: int) -> tuple[Floats, Ints]:
     """Weighted Bonferroni. The weights depend on the length alone, never on the pivots."""

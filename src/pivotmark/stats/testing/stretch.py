@@ -15,7 +15,7 @@ from functools import cache
 import numpy as np
 
 from pivotmark.arrays import Floats, Ints
-from pivotmark.jit import kernel
+from pivotmark.jit import interpretable, kernel
 from pivotmark.stats.evidence import Evidence
 from pivotmark.stats.marked import MarkedLaw
 from pivotmark.stats.ratios import CHAT, COLD_CHAT, LIVELY, WIDTHS, bin_of, ratio_table
@@ -36,26 +36,22 @@ def _lattice_steps(ratios: Floats) -> Ints:
     return rounded[np.exp(rounded / _STEPS_PER_NAT) @ WIDTHS <= 1][-1].astype(np.int64)
 
 
-@kernel
 def _excursion_tails(steps: Ints, chances: Floats) -> Floats:
     """P(a walk from 0 reaches b before it is at or below 0 again), for b up to `_TOP`."""
-    climbs = np.zeros((_TOP, _TOP + 1))  # from x, where the walk first stands above x
-    passage, tails = np.zeros(len(climbs) + 1), np.zeros(len(climbs) + 1)  # for a walk from 0
-    passage[0] = tails[0] = 1.0
+    drop = -min(int(steps.min()), 0)
+    law = np.bincount(steps + drop, chances, minlength=drop + _TOP + 1)
+    at_least = law[::-1].cumsum()[::-1]
+    # While level x is added, row r tells where a walk from r first stands at x or above.
+    exits, tails = np.zeros((_TOP, _TOP + 1)), np.ones(_TOP + 1)
     for x in range(_TOP):
-        for i in range(len(steps)):
-            if x + steps[i] > 0:
-                climbs[x, min(x + steps[i], _TOP)] += chances[i]
-        for below in range(1, x):
-            chance = climbs[x, below]
-            if chance > 0:
-                row, onward = climbs[x, below + 1 :], climbs[below, below + 1 :]
-                for y in range(len(row)):
-                    row[y] += chance * onward[y]
-        for y in range(x + 1, _TOP + 1):
-            climbs[x, y] /= max(1 - climbs[x, x], 1e-300)
-            passage[y] += passage[x] * climbs[x, y]
-            tails[x + 1] += passage[y]
+        within_a_drop = exits[max(x - drop, 1) : x, x:]
+        arrivals = law[drop - len(within_a_drop) : drop] @ within_a_drop
+        arrivals[:-1] += law[drop : drop + _TOP - x]
+        arrivals[-1] += at_least[drop + _TOP - x]
+        onward = exits[x, x + 1 :] = arrivals[1:] / (max(1 - arrivals[0], 1e-300) if x else 1)
+        within_a_drop[:, 1:] += within_a_drop[:, :1] * onward
+        exits[0, x + 1 :] += exits[0, x] * onward
+        tails[x + 1] = exits[0, x + 1 :].sum()
     return tails
 
 
@@ -86,6 +82,7 @@ def _tables(marked: MarkedLaw) -> tuple[Ints, Floats, Floats]:
     return np.column_stack(steps), np.log(np.maximum(tails, 1e-300)), visits
 
 
+@interpretable
 @kernel
 def _peaks(pivots: Floats, steps: Ints) -> tuple[int, int, int]:
     """The highest level of each strength's chain. Written out, the chains stay in registers."""
@@ -97,6 +94,7 @@ def _peaks(pivots: Floats, steps: Ints) -> tuple[int, int, int]:
     return peak_a, peak_b, peak_c
 
 
+@interpretable
 @kernel
 def _cusum(
     pivots: Floats, stretches: Ints, steps: Ints, log_tails: Floats, visits: Floats

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from pivotmark.arrays import Bytes, Ints, TokenIds
-from pivotmark.jit import kernel
+from pivotmark.jit import interpretable, kernel
 from pivotmark.stats.evidence import Scale
 from pivotmark.units.batch import TokenBatch
 from pivotmark.units.unicode import code_points
@@ -77,6 +77,7 @@ def _edges(text: str) -> tuple[Ints, Bytes]:
     return edges(code_points(text), _placed(Reader(), text, True)[2])
 
 
+@interpretable
 @kernel
 def _read_each(
     table: Folding, start: Reader, data: Bytes, ends: Ints, ids: TokenIds
@@ -88,6 +89,7 @@ def _read_each(
     return ids[:count], bounds
 
 
+@interpretable
 @kernel
 def _read_with_places(
     table: Folding, reader: Reader, data: Bytes, final: bool, ids: TokenIds

@@ -10,7 +10,7 @@ import numpy as np
 from pivotmark.arrays import Bytes, TokenIds
 from pivotmark.jit import portable
 from pivotmark.units.words import fold
-from pivotmark.wrapping import GOLDEN, add
+from pivotmark.wrapping import GOLDEN, add, times
 
 # An id holds a hash of the word's stem, a hash of its first letters, FULL and a count of letters.
 STEM_SHIFT, FULL, LETTERS = 16, 8, 7
@@ -69,8 +69,8 @@ def _id(stem: int, hashed: int, flags: int) -> int:
 def _single_id(letter: int) -> int:
     if _is_han(letter):
         # Many tokenizers write Han in parts, and the first two bytes hold most of the choice.
-        return _id((letter & ~63) * GOLDEN, letter * GOLDEN, FULL | _HAN_LETTERS)
-    return _id(letter * GOLDEN, letter * GOLDEN, 1)
+        return _id(times(letter & ~63, GOLDEN), times(letter, GOLDEN), FULL | _HAN_LETTERS)
+    return _id(times(letter, GOLDEN), times(letter, GOLDEN), 1)
 
 
 @portable
@@ -98,7 +98,7 @@ def _close(word: Word, end: int, ids: TokenIds, places: Any, count: int, initial
 def _extended(word: Word, letter: int, place: int) -> Word:
     if word.letters == _KEPT_LETTERS:
         return word
-    hashed, first = add(word.hashed, letter) * GOLDEN, word.letters == 0
+    hashed, first = times(add(word.hashed, letter), GOLDEN), word.letters == 0
     return Word(
         word.letters + 1,
         hashed,

@@ -1,15 +1,13 @@
-"""How every Numba kernel is compiled: on first use, cached on disk, free of the GIL."""
+"""All that touches Numba, which takes a third of a second to load."""
 
 import contextlib
 import os
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numba
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
-from numba.extending import register_jitable
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+from numba.extending import overload
 
 # What a max or a sum needs to vectorise; infinities keep their meaning.
 _REORDER = {"reassoc", "nsz", "nnan", "contract"}
@@ -54,37 +52,16 @@ class _Cache(FunctionCache):
             os.unlink(self._cache_file._index_path)
 
 
-def _compile(function: Function, **options: Any) -> Function:
-    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+def compiled(function: Callable[..., Any], *, reorder: bool) -> Any:
+    """`function` as a kernel, which compiles on first use."""
+    options = {"fastmath": _REORDER} if reorder else {}
+    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
     with contextlib.suppress(RuntimeError):  # no cache folder at all: compile in each process
-        compiled._cache = _Cache(function)
-    return cast(Function, compiled)
+        dispatcher._cache = _Cache(function)
+    return dispatcher
 
 
-def kernel(function: Function) -> Function:
-    """Compile `function`."""
-    return _compile(function)
-
-
-def reducing_kernel(function: Function) -> Function:
-    """Compile `function` with leave to reorder float arithmetic. It must never see NaN."""
-    return _compile(function, fastmath=_REORDER)
-
-
-def portable(function: Function) -> Function:
-    """Leave `function` as plain Python, for arrays and tensors, and let kernels inline it."""
-    return cast(Function, register_jitable(error_model="numpy", forceinline=True)(function))
-
-
-def kernel_for(owner: Callable[..., Any]) -> Callable[[Function], Function]:
-    """Compile a closure over the portable function `owner`.
-
-    Numba names cached code after the function, so each closure needs a name of its own.
-    """
-
-    def decorate(function: Function) -> Function:
-        family = owner.__module__.replace(".", "_")
-        function.__qualname__ = f"{function.__name__}_{family}_{owner.__name__}"
-        return kernel(function)
-
-    return decorate
+def inline(function: Callable[..., Any], in_kernels: Callable[..., Any]) -> None:
+    """Let kernels call `function`, and run `in_kernels` in its place."""
+    options = {"error_model": "numpy", "forceinline": True}
+    overload(function, jit_options=options, strict=False)(lambda *args: in_kernels)
