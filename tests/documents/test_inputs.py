@@ -7,8 +7,9 @@ import sys
 
 import pytest
 
+from pivotmark.documents import lines
 from pivotmark.documents.inputs import read_bytes, read_inputs
-from pivotmark.documents.readers import jsonl, source
+from pivotmark.documents.readers import source
 
 TEXT = 'The café’s owner said, "we are open"; nobody came.\r\n\r\nIt was a quiet day in town.'
 
@@ -77,7 +78,7 @@ def test_a_useless_file_is_one_named_error(name, data, cause):
 
 def test_a_file_or_row_past_the_limit_is_refused_and_other_rows_go_on(monkeypatch):
     monkeypatch.setattr(source, "MAX_BYTES", 2000)
-    monkeypatch.setattr(jsonl, "MAX_BYTES", 2000)
+    monkeypatch.setattr(lines, "MAX_BYTES", 2000)
     assert "limit" in next(read_bytes("a.txt", b"word " * 401)).error
     rows = "".join(json.dumps({"text": "x" * size}) + "\n" for size in (1500, 5000, 1500))
     documents = list(read_bytes("a.jsonl", rows.encode()))
@@ -173,7 +174,9 @@ def test_a_table_reads_the_same_however_it_was_saved(separator, above, encoding)
 
 
 def test_a_table_never_cuts_a_text_short():
-    assert outcomes(read_bytes("t.csv", b"text\nyes, and more\n")) == [("t.csv:2", "yes, and more")]
+    assert outcomes(read_bytes("t.csv", b"text\nyes, and more\n")) == [
+        ("t.csv row 2", "yes, and more")
+    ]
     data = b'id,text\n1,yes, and more\n2,fine\n3,"never closed\n'
-    expected = [("t.csv:2", "error"), ("2", "fine"), ("t.csv:4", "error")]
+    expected = [("t.csv row 2", "error"), ("2", "fine"), ("t.csv row 4", "error")]
     assert outcomes(read_bytes("t.csv", data)) == expected

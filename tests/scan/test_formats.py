@@ -101,7 +101,7 @@ def test_damaged_files_give_their_sound_rows_and_an_error(scan, lines, tmp_path)
 
 
 def test_a_row_over_the_limit_costs_only_itself(scan, lines, tmp_path, monkeypatch):
-    monkeypatch.setattr("pivotmark.scan.blocks.MAX_BYTES", 5000)
+    monkeypatch.setattr("pivotmark.documents.lines.MAX_BYTES", 5000)
     (path := tmp_path / "long.jsonl").write_bytes(b'{"text": "%s"}\n' % (b"a" * 9000) + lines)
     first, *rest = scan(path)
     assert "larger than the limit" in first["error"]

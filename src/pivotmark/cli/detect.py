@@ -13,6 +13,7 @@ from pivotmark.cli.options import (
     AlphaOption,
     AssistOption,
     ColumnOption,
+    IdColumnOption,
     KeysOption,
     TestOption,
 )
@@ -30,7 +31,7 @@ def detect(
         list[str],
         typer.Argument(
             metavar="INPUT...",
-            help="Files (text, Markdown, HTML, DOCX, PDF, CSV, JSON Lines), folders, "
+            help="Files (documents, tables, chat logs, mail, archives), folders, "
             "or - for standard input.",
         ),
     ],
@@ -46,6 +47,7 @@ def detect(
         ),
     ] = None,
     column: ColumnOption = None,
+    id_column: IdColumnOption = None,
     no_repair: Annotated[
         bool, typer.Option("--no-repair", help="Test only the text as given.")
     ] = False,
@@ -77,7 +79,7 @@ def detect(
         repair=not no_repair,
     )
     checked: Iterable[Checked] = counted_on_terminal(
-        verifier.check_each(read_inputs(inputs, column=column))
+        verifier.check_each(read_inputs(inputs, column=column, id_column=id_column))
     )
     if report is not None:  # first, so that a reader who leaves early does not cost the report
         checked = list(checked)

@@ -33,6 +33,14 @@ AssistOption = Annotated[
     ),
 ]
 ColumnOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column",
+        metavar="NAME",
+        help="The column, JSON field or dotted path that holds the text. Repeat it for several.",
+    ),
+]
+IdColumnOption = Annotated[
     str | None,
-    typer.Option("--column", metavar="NAME", help="The column or JSON field that holds the text."),
+    typer.Option("--id-column", metavar="NAME", help="The column or field that names each row."),
 ]

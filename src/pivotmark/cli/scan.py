@@ -12,6 +12,7 @@ from pivotmark.cli.options import (
     DEFAULT_TEST,
     AlphaOption,
     ColumnOption,
+    IdColumnOption,
     KeysOption,
     TestOption,
 )
@@ -22,7 +23,7 @@ def scan(
         list[str],
         typer.Argument(
             metavar="INPUT...",
-            help="JSON Lines (plain, gzip or zstd), Parquet, documents, or folders of them.",
+            help="JSON Lines, Parquet or any other files that detect reads, or folders of them.",
         ),
     ],
     output: Annotated[
@@ -33,6 +34,7 @@ def scan(
     ],
     key: KeysOption = None,
     column: ColumnOption = None,
+    id_column: IdColumnOption = None,
     fdr: Annotated[
         float, typer.Option(metavar="Q", help="The false-discovery rate of the summary.")
     ] = 0.01,
@@ -60,7 +62,8 @@ def scan(
     from pivotmark.scan.run import run_scan
     from pivotmark.scan.summary import fine_percent
 
-    job = Job(tuple(load_keys(key)), test, alpha, not no_repair, column)
+    keys = tuple(load_keys(key))
+    job = Job(keys, test, alpha, not no_repair, tuple(column or ()), id_column=id_column)
     summary = run_scan(job, inputs, output, fdr=fdr, workers=workers, ray=ray)
 
     counts = ", ".join(f"{n:,} {v.replace('_', ' ')}" for v, n in sorted(summary.verdicts.items()))

@@ -4,36 +4,54 @@ import io
 import logging
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 
+from pivotmark.documents.columns import Columns
 from pivotmark.documents.document import Document
+from pivotmark.documents.formats import is_unseen
 from pivotmark.documents.own_reports import is_own_report
 from pivotmark.documents.stack import STDIN, cause, read_stream
 
-_UNSEEN = (".", "~$")  # hidden files, and the lock files that Word keeps beside open documents
+Named = str | os.PathLike[str]
 _log = logging.getLogger("pivotmark")
 
 
-def read_inputs(inputs: Sequence[str], *, column: str | None = None) -> Iterator[Document]:
-    """The documents in files, folders and `-`, in order. `column` holds a row's text."""
-    for found in list_inputs(inputs):
-        if isinstance(found, Document):
-            yield found
-            continue
-        try:
-            with nullcontext(sys.stdin.buffer) if found == STDIN else open(found, "rb") as stream:
-                yield from read_stream(found, stream, column)
-        except OSError as error:
-            yield _unreadable(found, error)
+def read_inputs(
+    inputs: Named | Iterable[Named],
+    *,
+    column: str | Sequence[str] | None = None,
+    id_column: str | None = None,
+) -> Iterator[Document]:
+    """The documents in files, folders and `-`, in order.
+
+    `column` is the name or dotted path of a row's text, or several. `id_column` names the row.
+    """
+    columns = Columns.of(column, id_column)
+    for found in list_inputs([inputs] if isinstance(inputs, str | os.PathLike) else inputs):
+        yield from [found] if isinstance(found, Document) else read_file(found, found, columns)
 
 
-def read_bytes(name: str, data: bytes, *, column: str | None = None) -> Iterator[Document]:
+def read_bytes(
+    name: str,
+    data: bytes,
+    *,
+    column: str | Sequence[str] | None = None,
+    id_column: str | None = None,
+) -> Iterator[Document]:
     """The documents in a file's contents. `name` gives the format and the ids."""
-    return read_stream(name, io.BytesIO(data), column)
+    return read_stream(name, io.BytesIO(data), Columns.of(column, id_column))
 
 
-def list_inputs(inputs: Sequence[str]) -> Iterator[str | Document]:
+def read_file(name: str, path: str, columns: Columns) -> Iterator[Document]:
+    try:
+        with nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb") as stream:
+            yield from read_stream(name, stream, columns)
+    except OSError as error:
+        yield _unreadable(name, error)
+
+
+def list_inputs(inputs: Iterable[Named]) -> Iterator[str | Document]:
     """Each file that the inputs stand for, and an error for what cannot be listed or opened."""
     for name in map(os.fspath, inputs):
         if name != STDIN and os.path.isdir(name):
@@ -49,7 +67,7 @@ def _walk(folder: str, visited: set[str]) -> Iterator[str | Document]:
         return
     visited.add(real)
     try:
-        names = sorted(name for name in os.listdir(folder) if not name.startswith(_UNSEEN))
+        names = sorted(name for name in os.listdir(folder) if not is_unseen(name))
     except OSError as error:
         yield _unreadable(folder, error)
         return

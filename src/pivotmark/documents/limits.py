@@ -1,5 +1,7 @@
 """The limits that all readers share. A small archive can unpack to more than any disk holds."""
 
+import sys
+
 from pivotmark.errors import PivotmarkError
 
 MAX_BYTES = 100_000_000  # a file, or a row of JSON Lines; ten million tokens take about half
@@ -19,6 +21,9 @@ class Budget:
     def __init__(self, packed_bytes: int) -> None:
         self._bytes = max(MAX_BYTES, MAX_SWELLING * packed_bytes)
         self._members = MAX_MEMBERS
+
+    def lift(self) -> None:
+        self._bytes = sys.maxsize
 
     def require(self, *, size: int = 0, members: int = 0) -> None:
         if size > self._bytes:

@@ -1,65 +1,104 @@
-"""A row of JSON Lines, CSV or any other table as a document."""
+"""A row of JSON Lines, CSV or any other table as documents: one for each text that it holds."""
 
-from collections.abc import Iterable, Mapping
 from typing import Any
 
+from pivotmark.documents.chats import answers, is_anothers_turn
+from pivotmark.documents.columns import ABSENT, Columns, field, missing_column, values_at
 from pivotmark.documents.document import Document
 
 
-def row_document(row: object, place: str, column: str | None = None) -> Document:
-    """The row's `text` or `ids`, or only its `column`, with its `id` (else `place`) and `prompt`.
+def row_documents(
+    row: object, place: str, columns: Columns, who: str | None = None
+) -> list[Document]:
+    """Each is called by the row's id, or else by its `place` and `who` wrote it.
 
-    Names match in any letter case. A row that cannot be used gives a document with an error.
+    A row that cannot be used gives a document with an error. A user's turn of a chat gives none.
     """
-    if not isinstance(row, Mapping):
-        return Document(id=place, error='the row is not an object such as {"text": "..."}')
-    name = _field(row, "id")
-    if name in (None, ""):
-        name = place
-    elif type(name) not in (str, int):
-        name = str(name)
-
-    if column is None:
-        text, ids = _field(row, "text"), _field(row, "ids")
+    if isinstance(row, list) and answers(row):
+        row = {"messages": row}
+    if not isinstance(row, dict):
+        return [Document(id=place, error='the row is not an object such as {"text": "..."}')]
+    if columns.id is None:
+        own_id = field(row, "id")
+    elif found := values_at(row, columns.id):
+        own_id = found[0][1]
     else:
-        value = _field(row, column)
-        text, ids = (None, value) if isinstance(value, list) else (value, None)
+        return [Document(id=place, error=missing_column(columns.id, row, "--id-column"))]
 
-    if problem := _problem(row, column, text, ids):
-        return Document(id=name, error=problem if name == place else f"{problem} ({place})")
-    prompt = _field(row, "prompt")
-    return Document(
-        id=name,
-        text=text if isinstance(text, str) else None,
-        ids=ids,
-        prompt=prompt if isinstance(prompt, str) and prompt else None,
-    )
-
-
-def plain_name(name: object) -> str:
-    """A column's name without the differences that people do not mean."""
-    return str(name).strip().casefold()
-
-
-def missing_column(column: str | None, present: Iterable[object]) -> str:
-    names = ", ".join(repr(str(name)[:30]) for name in list(present)[:12]) or "none"
-    return f"no column {column or 'text'!r} (found: {names}); choose one with --column"
+    name: str | int
+    if has_id := own_id not in (ABSENT, None, ""):
+        name = own_id if type(own_id) in (str, int) else str(own_id)
+    else:
+        name = f"{place} ({who})" if who else place
+    documents = _chosen(row, columns.texts) if columns.texts else _usual(row)
+    prompt = field(row, "prompt")
+    for document in documents:
+        document.id = f"{name}: {document.column}" if len(documents) > 1 else name
+        document.row_name = str(name) if has_id else who
+        if isinstance(prompt, str) and prompt:
+            document.prompt = prompt
+        if document.error and has_id:
+            document.error += f" ({place})"
+    return documents
 
 
-def _field(row: Mapping[str, Any], name: str) -> Any:
-    if name in row:
-        return row[name]
-    wanted = plain_name(name)
-    return next((value for field, value in row.items() if plain_name(field) == wanted), None)
+def _usual(row: dict[str, Any]) -> list[Document]:
+    text, ids = field(row, "text"), field(row, "ids")
+    if isinstance(text, str) and text and not text.isspace():
+        return [Document(text, ids if _are_ids(ids) else None)]
+    if isinstance(ids, list):
+        return _of_value(ids, "ids", None)
+    if ids not in (ABSENT, None):
+        return [Document(error="'ids' must be a list of token ids")]
+    if is_anothers_turn(row):
+        return []
+    if text is ABSENT or (text is None and answers(row)):
+        return _of_chat(row, None) or [Document(error=missing_column("text", row))]
+    return _of_value(text, "text", None) if isinstance(text, str) else _not_text("text", None)
 
 
-def _problem(row: Mapping[str, Any], column: str | None, text: Any, ids: Any) -> str | None:
-    if ids is not None:
-        if not isinstance(ids, list):
-            return "'ids' must be a list of token ids"
-        return None if ids else "the list of token ids is empty"
-    if isinstance(text, str):
-        return None if text and not text.isspace() else "the row's text is empty"
-    if plain_name(column or "text") in map(plain_name, row):
-        return f"{column or 'text'!r} must be a string"
-    return missing_column(column, row)
+def _chosen(row: dict[str, Any], paths: tuple[str, ...]) -> list[Document]:
+    documents = []
+    for path in paths:
+        values = values_at(row, path)
+        for full_path, value in values:
+            documents += _of_value(value, path, full_path)
+        if not values:
+            documents.append(Document(error=missing_column(path, row), column=path))
+    return documents
+
+
+def _of_value(value: Any, name: str, column: str | None) -> list[Document]:
+    if isinstance(value, str):
+        if value and not value.isspace():
+            return [Document(value, column=column)]
+        return [Document(error="the row's text is empty", column=column)]
+    if chat := _of_chat(value, column):
+        return chat
+    if not isinstance(value, list):
+        return _not_text(name, column)
+    if value:
+        return [Document(ids=value, column=column)]
+    return [Document(error="the list of token ids is empty", column=column)]
+
+
+def _of_chat(value: Any, column: str | None) -> list[Document]:
+    found = answers(value) or []
+    documents = [
+        Document(text, prompt=prompt, column=column)
+        if text.strip()
+        else Document(error="the chat holds no text by the assistant", column=column)
+        for text, prompt in found
+    ]
+    if len(documents) > 1:
+        for number, document in enumerate(documents, 1):
+            document.column = f"{column or ''} answer {number}".lstrip()
+    return documents
+
+
+def _not_text(name: str, column: str | None) -> list[Document]:
+    return [Document(error=f"{name!r} must be a string", column=column)]
+
+
+def _are_ids(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and type(value[0]) is int

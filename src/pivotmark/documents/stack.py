@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from importlib import import_module
 from typing import BinaryIO
 
+from pivotmark.documents.columns import Columns
+from pivotmark.documents.compression import unpacked
 from pivotmark.documents.document import Document
 from pivotmark.documents.formats import package_reader, reader_name
 from pivotmark.documents.limits import OverBudget
@@ -12,25 +14,63 @@ from pivotmark.documents.readers.source import Source
 from pivotmark.errors import PivotmarkError
 
 STDIN = "-"
+EMPTY, NO_TEXT = "the file is empty", "the file holds no text"
+
+
+def read_stream(
+    name: str, stream: BinaryIO, columns: Columns, within: Source | None = None
+) -> Iterator[Document]:
+    source = None
+    try:
+        source = Source(name, stream, columns, within)
+        yield from documents_in(*opened(source))
+    except Exception as error:  # parsers fail in many ways, and the other files must go on
+        if within and isinstance(error, OverBudget):
+            raise
+        yield Document(
+            id=name, error=cause(error), sha256=source.sha256_if_held if source else None
+        )
 
 
 def read_embedded(within: Source, name: str, data: bytes) -> Iterator[Document]:
     """The documents of a file that lies inside another, under the limits of the outermost."""
-    within.budget.spend(members=1)
-    return read_stream(name, io.BytesIO(data), within.column, within)
+    return read_stream(name, io.BytesIO(data), within.columns, within)
 
 
-def read_stream(
-    name: str, stream: BinaryIO, column: str | None, within: Source | None = None
-) -> Iterator[Document]:
-    source = None
-    try:
-        source = Source(name, stream, column, within)
-        yield from _documents(source)
-    except Exception as error:  # parsers fail in many ways, and the other files must go on
-        if within and isinstance(error, OverBudget):
-            raise
-        yield Document(id=name, error=cause(error), sha256=source.sha256 if source else None)
+def read_member(within: Source, name: str, data: bytes) -> Iterator[Document]:
+    """As `read_embedded`, for one of many files: a row's own id does not say which it is from."""
+    for document in read_embedded(within, name, data):
+        if not str(document.id).startswith(name):
+            document.id = f"{name}: {document.id}"
+        yield document
+
+
+def opened(outer: Source) -> tuple[Source, str]:
+    """The source without its compression, and the name of its module in `readers`."""
+    source = unpacked(outer)
+    if not source.head:
+        raise PivotmarkError(EMPTY)
+    otherwise = "table" if source.name == STDIN and source.columns.texts else "plain"
+    reader = reader_name(source.name, source.head, otherwise, rows=bool(source.columns.texts))
+    if reader == "zip":
+        reader = package_reader(source.package)
+    elif reader == "json_file" and _has_an_object_on_each_line(source):
+        reader = "jsonl"
+    if reader == "jsonl" and not outer.depth:
+        source.budget.lift()  # a corpus may be of any size, and is never held in memory
+    return source, reader
+
+
+def documents_in(source: Source, reader: str) -> Iterator[Document]:
+    found = False
+    for document in import_module(f"pivotmark.documents.readers.{reader}").read(source):
+        if document.ids is None and document.text is not None and _is_blank(document.text):
+            unread = "; ".join(part.what for part in document.unread)
+            document.text, document.error = None, NO_TEXT + (unread and f"; not read: {unread}")
+        document.sha256, found = document.sha256 or source.sha256, True
+        yield document
+    if not found:
+        raise PivotmarkError(NO_TEXT)
 
 
 def cause(error: Exception) -> str:
@@ -41,23 +81,11 @@ def cause(error: Exception) -> str:
     return f"the file is damaged ({type(error).__name__})"
 
 
-def _documents(source: Source) -> Iterator[Document]:
-    if not source.head:
-        raise PivotmarkError("the file is empty")
-    otherwise = "table" if source.name == STDIN and source.column else "plain"
-    reader = reader_name(source.name, source.head, otherwise)
-    if reader == "zip":
-        reader = package_reader(source.package)
-    found = False
-    for document in import_module(f"pivotmark.documents.readers.{reader}").read(source):
-        if document.ids is None and document.text is not None and _is_blank(document.text):
-            unread = "; ".join(part.what for part in document.unread)
-            document.text = None
-            document.error = "the file holds no text" + (unread and f"; not read: {unread}")
-        document.sha256, found = document.sha256 or source.sha256, True
-        yield document
-    if not found:
-        raise PivotmarkError("the file holds no text")
+def _has_an_object_on_each_line(source: Source) -> bool:
+    """Public corpora often call JSON Lines `.json.gz`."""
+    first, *more = source.peek_lines(2)
+    row = first.replace(b"\0", b"").strip(b"\xef\xbb\xbf\xfe\xff \t\r\n")
+    return bool(more) and row[:1] + row[-1:] == b"{}"
 
 
 def _is_blank(text: str) -> bool:

@@ -24,10 +24,11 @@ class Checker:
     def __call__(self, part: Part) -> Checked:
         files: list[str] = []
         rows: list[int | None] = []
+        columns = self.job.columns
 
         def documents() -> Iterator[Document]:
             for block in part.blocks:
-                for row, document in block.documents(self.job.column):
+                for row, document in block.documents(columns):
                     files.append(block.file)
                     rows.append(row)
                     yield document

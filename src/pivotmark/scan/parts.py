@@ -4,8 +4,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from pivotmark.documents.blocks import Block
+from pivotmark.documents.columns import Columns
 from pivotmark.keys.key import Key
-from pivotmark.scan.blocks import Block, read_blocks
+from pivotmark.scan.blocks import read_blocks
 from pivotmark.scan.corpus import Unit
 
 
@@ -17,8 +19,13 @@ class Job:
     test: str = "auto"
     alpha: float = 1e-4
     repair: bool = True
-    column: str | None = None
+    column: str | tuple[str, ...] | None = None
     part_bytes: int = 4 << 20
+    id_column: str | None = None
+
+    @property
+    def columns(self) -> Columns:
+        return Columns.of(self.column, self.id_column)
 
 
 class Label(NamedTuple):
@@ -49,7 +56,7 @@ def read_parts(job: Job, pending: Pending) -> Iterator[Part]:
     unit, number, size = pending.unit, 0, 0
     blocks: list[Block] = []
     for file in unit.files:
-        for block in read_blocks(file, job.column, job.part_bytes):
+        for block in read_blocks(file, job.columns, job.part_bytes):
             if size >= job.part_bytes:
                 file.require_unchanged()
                 if number not in pending.done:

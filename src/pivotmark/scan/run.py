@@ -63,13 +63,15 @@ def _keep(
 
 
 def _manifest(job: Job, units: Sequence[Unit]) -> dict[str, Any]:
+    texts = job.columns.texts
     return {
         "version": __version__,
         "keys": [key.describe() for key in job.keys],
         "test": job.test,
         "alpha": job.alpha,
         "repair": job.repair,
-        "column": job.column,
+        "column": list(texts) if len(texts) > 1 else next(iter(texts), None),
+        "id column": job.id_column,
         "part size": job.part_bytes,
         "input files": fingerprint(units),
     }

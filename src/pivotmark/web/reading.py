@@ -2,6 +2,7 @@
 
 import sys
 
+from pivotmark.documents.columns import Columns
 from pivotmark.documents.document import Document
 from pivotmark.documents.inputs import read_bytes
 from pivotmark.web.settings import Quota
@@ -13,11 +14,11 @@ def size(document: Document) -> int:
     return len(document.text or "") + len(document.ids or ()) + len(document.prompt or "")
 
 
-def read_within(name: str, data: bytes, column: str | None, quota: Quota) -> list[Document]:
+def read_within(name: str, data: bytes, columns: Columns, quota: Quota) -> list[Document]:
     """A file's documents, up to and with the first that passes the quota."""
     _limit_this_process()
     documents, characters = [], 0
-    for document in read_bytes(name, data, column=column):
+    for document in read_bytes(name, data, column=columns.texts, id_column=columns.id):
         documents.append(document)
         characters += size(document)
         if len(documents) > quota.documents or characters > quota.characters:

@@ -87,10 +87,15 @@ _FORM_FIELDS = {
     "files": {
         "type": "array",
         "items": {"type": "string", "format": "binary"},
-        "description": "Text, Markdown, HTML, DOCX, PDF, CSV or JSON Lines files.",
+        "description": "Documents, tables, chat logs, mail or archives of them.",
     },
     "text": {"type": "string", "description": "A text to check, with or without files."},
-    "column": {"type": "string", "description": "The text column of CSV and JSON Lines files."},
+    "column": {
+        "type": "array",
+        "items": {"type": "string"},
+        "description": "Each column, field or dotted path that holds a row's text.",
+    },
+    "id_column": {"type": "string", "description": "The column or field that names each row."},
 }
 FORM = {
     "requestBody": {

@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect, Request
 
+from pivotmark.documents.columns import Columns
 from pivotmark.documents.document import Document
 from pivotmark.web.reading import read_within, size
 from pivotmark.web.settings import Quota
@@ -50,13 +51,19 @@ def files_in(form: FormData) -> list[UploadFile]:
 
 async def read_form(form: FormData, quota: Quota) -> list[Document]:
     """The pasted text, then each file's documents."""
-    text, column = _field(form, "text"), _field(form, "column")
+    texts, id_columns = _fields(form, "text"), _fields(form, "id_column")
+    if len(id_columns) > 1:
+        raise HTTPException(422, f"id_column is given {len(id_columns)} times, and takes one value")
+    columns = Columns.of(_fields(form, "column"), *id_columns)
     # A browser turns a text box's line ends into CRLF on the way.
-    documents = [Document(text.replace("\r\n", "\n"), id="Pasted text")] if text else []
+    documents = [
+        Document(text.replace("\r\n", "\n"), id="Pasted text" + f" {number}" * (len(texts) > 1))
+        for number, text in enumerate(texts, 1)
+    ]
     deadline = anyio.current_time() + SECONDS_TO_READ
     for file in files_in(form):
         name, data = file.filename or "upload", await file.read()
-        documents += await _read_apart(name, data, column, quota, deadline)
+        documents += await _read_apart(name, data, columns, quota, deadline)
         enforce(quota, documents)
     if not documents:
         raise HTTPException(422, "there is nothing to check: give a text or a file")
@@ -70,19 +77,18 @@ def enforce(quota: Quota, documents: list[Document]) -> None:
         raise HTTPException(413, f"a request may hold at most {quota.characters:,} characters")
 
 
-def _field(form: FormData, name: str) -> str | None:
-    value = form.get(name)
-    return value if isinstance(value, str) and value.strip() else None
+def _fields(form: FormData, name: str) -> list[str]:
+    return [value for value in form.getlist(name) if isinstance(value, str) and value.strip()]
 
 
 async def _read_apart(
-    name: str, data: bytes, column: str | None, quota: Quota, deadline: float
+    name: str, data: bytes, columns: Columns, quota: Quota, deadline: float
 ) -> list[Document]:
     """Read in a process that holds no key: it can crash or be stopped, and stalls nobody."""
     with anyio.CancelScope(deadline=deadline):
         try:
             return await to_process.run_sync(
-                read_within, name, data, column, quota, cancellable=True
+                read_within, name, data, columns, quota, cancellable=True
             )
         except anyio.BrokenWorkerProcess:
             return [Document(id=name, error="the file made its reader fail; it may be damaged")]

@@ -1,41 +1,76 @@
-"""JSON Lines, read a row at a time."""
+"""JSON Lines, read a row or a block of rows at a time."""
 
-import io
 import json
 from collections.abc import Iterator
-from itertools import count
+from dataclasses import dataclass
+from typing import Any
 
+from pivotmark.documents.blocks import Block, Failure, Numbered, documents_of, first_line
+from pivotmark.documents.columns import Columns
 from pivotmark.documents.document import Document
 from pivotmark.documents.limits import MAX_BYTES, TOO_LARGE
+from pivotmark.documents.lines import utf8_lines, without_bom
 from pivotmark.documents.readers.source import Source
-from pivotmark.documents.rows import row_document
+from pivotmark.documents.rows import row_documents
+from pivotmark.errors import PivotmarkError
+
+
+@dataclass(slots=True)
+class Lines:
+    file: str
+    first: int
+    lines: list[bytes | None]
+    size: int = 0
+
+    def documents(self, columns: Columns) -> Numbered:
+        for number, line in enumerate(self.lines, self.first):
+            if line is not None and not without_bom(line).strip():
+                continue
+            place = f"{self.file}:{number}"
+            try:
+                documents = row_documents(parse_line(line), place, columns)
+            except PivotmarkError as error:
+                documents = [Document(id=place, error=str(error))]
+            except RecursionError:
+                documents = [Document(id=place, error="the row is nested too deeply")]
+            for document in documents:
+                yield number, document
 
 
 def read(source: Source) -> Iterator[Document]:
-    encoding = json.detect_encoding(source.head)
-    # Only ASCII line ends split here, and JSON allows none of them inside a string.
-    lines = io.TextIOWrapper(source.streamed(), encoding, errors="surrogateescape")
-    for number in count(1):
-        line = lines.readline(MAX_BYTES + 1)
-        if not line:
-            return
-        place = f"{source.name}:{number}"
-        if len(line) > MAX_BYTES:
-            yield Document(id=place, error=f"the row is {TOO_LARGE}")
-            while line and not line.endswith("\n"):
-                line = lines.readline(1 << 20)
-        elif not line.isspace():
-            yield line_document(line, place, source.column)
+    return documents_of(blocks(source, 1), source.columns)
 
 
-def line_document(line: str, place: str, column: str | None = None) -> Document:
-    """One line of JSON as a document. Bytes that were not UTF-8 arrive as lone surrogates."""
+def blocks(source: Source, size: int) -> Iterator[Block]:
+    """Each ends with the line that brings it to `size` bytes. A stopped scan relies on that."""
+    block, blank = Lines(source.name, 1, []), True
     try:
-        row = json.loads(line if line.isascii() else line.encode())
+        for line in utf8_lines(source):
+            block.lines.append(line)
+            block.size += MAX_BYTES + 1 if line is None else len(line)
+            blank = blank and line is not None and not without_bom(line).strip()
+            if block.size >= size:
+                yield block
+                block = Lines(source.name, block.first + len(block.lines), [])
+    except OSError as error:
+        yield block
+        last = block.first + len(block.lines) - 1
+        yield Failure(source.name, f"cannot be read past line {last}: {first_line(error)}")
+        return
+    if blank:
+        yield Failure(source.name, "the file holds no text")
+    elif block.lines:
+        yield block
+
+
+def parse_line(line: bytes | None) -> Any:
+    if line is None:
+        raise PivotmarkError(f"the row is {TOO_LARGE}")
+    try:
+        return json.loads(without_bom(line).decode())
     except UnicodeError:
-        return Document(id=place, error="the row is not UTF-8, which JSON requires")
+        raise PivotmarkError("the row is not UTF-8, which JSON requires") from None
     except json.JSONDecodeError as error:
-        return Document(id=place, error=f"broken JSON at column {error.colno}: {error.msg}")
+        raise PivotmarkError(f"broken JSON at column {error.colno}: {error.msg}") from None
     except (ValueError, RecursionError):
-        return Document(id=place, error="broken JSON: nested too deeply, or a number is too long")
-    return row_document(row, place, column)
+        raise PivotmarkError("broken JSON: nested too deeply, or a number is too long") from None

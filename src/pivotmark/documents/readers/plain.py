@@ -1,11 +1,11 @@
-"""Plain text and Markdown, exactly as given."""
+"""Plain text and Markdown, exactly as given, unless the text is a table."""
 
 from collections.abc import Iterator
 
 import chardet
 
 from pivotmark.documents.document import Document
-from pivotmark.documents.readers.source import Source
+from pivotmark.documents.readers.source import HEAD_BYTES, Source
 from pivotmark.errors import PivotmarkError
 
 # What Windows saves in each script. With rarer ones among them, short texts are misread.
@@ -17,7 +17,14 @@ _NOT_TEXT = "the file is binary, or its encoding is unknown; save it as UTF-8 te
 
 
 def read(source: Source) -> Iterator[Document]:
-    yield Document(id=source.name, text=decode(source.whole()))
+    text = decode(source.whole())
+    if source.columns.texts or "\t" in text[:HEAD_BYTES]:
+        from pivotmark.documents.readers import table
+
+        if table.holds_a_table(text, source.columns):
+            yield from table.read(source)
+            return
+    yield Document(id=source.name, text=text)
 
 
 def decode(data: bytes) -> str:

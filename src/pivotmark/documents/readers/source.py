@@ -3,8 +3,10 @@
 import hashlib
 import io
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+from pivotmark.documents.columns import Columns
 from pivotmark.documents.limits import MAX_BYTES, MAX_DEPTH, TOO_LARGE, Budget
 from pivotmark.errors import PivotmarkError
 
@@ -21,20 +23,28 @@ class Source:
         self,
         name: str,
         stream: BinaryIO,
-        column: str | None = None,
+        columns: Columns | None = None,
         within: "Source | None" = None,
+        head: bytes | None = None,  # what was already taken from a pipe
     ) -> None:
         self.name = name
-        self.column = column
+        self.columns = columns or Columns()
         self.depth: int = within.depth + 1 if within else 0
         if self.depth > MAX_DEPTH:
             raise PivotmarkError(f"files are nested past the limit of {MAX_DEPTH}; unpack them")
         self.budget: Budget = within.budget if within else Budget(_size(stream))
-        self.sha256: str | None = None  # known once the bytes are taken, unless a pipe streams
         self._start = stream.tell() if stream.seekable() else None
-        self.head = stream.read(HEAD_BYTES)
-        self._rest = stream
+        self.head = stream.read(HEAD_BYTES) if head is None else head
+        self._rest, self._within = stream, within
         self._whole: bytes | None = None
+
+    def peek_lines(self, count: int) -> list[bytes]:
+        """Up to so many of the first lines. They stay to be read."""
+        while self.head.count(b"\n") < count and len(self.head) <= MAX_BYTES:
+            if not (more := self._rest.readline(MAX_BYTES + 1 - len(self.head))):
+                break
+            self.head += more
+        return list(islice(io.BytesIO(self.head), count))
 
     def whole(self) -> bytes:
         if self._whole is None:
@@ -43,7 +53,7 @@ class Source:
             data = self.head + self._rest.read(MAX_BYTES + 1 - len(self.head))
             if len(data) > MAX_BYTES:
                 raise PivotmarkError(f"the file is {TOO_LARGE}; split it, or use JSON Lines")
-            self._whole, self.sha256 = data, hashlib.sha256(data).hexdigest()
+            self._whole = data
         return self._whole
 
     def streamed(self) -> BinaryIO:
@@ -56,11 +66,6 @@ class Source:
         if self._start is None:
             return io.BytesIO(self.whole())
         self._rest.seek(self._start)
-        digest = hashlib.sha256()
-        while block := self._rest.read(1 << 20):
-            digest.update(block)
-        self.sha256 = digest.hexdigest()
-        self._rest.seek(self._start)
         return self._rest
 
     @cached_property
@@ -69,6 +74,26 @@ class Source:
         from pivotmark.documents.package import Package
 
         return Package(self.seekable(), self.budget)
+
+    @cached_property
+    def sha256(self) -> str | None:
+        """Of the file as it is stored. None for a pipe that streams."""
+        if self._start is None and self._within:  # it is being unpacked
+            return self._within.sha256
+        if self._whole is not None:
+            return hashlib.sha256(self._whole).hexdigest()
+        if self._start is None:
+            return None
+        position, file, digest = self._rest.tell(), self.seekable(), hashlib.sha256()
+        while block := file.read(1 << 20):
+            digest.update(block)
+        file.seek(position)
+        return digest.hexdigest()
+
+    @property
+    def sha256_if_held(self) -> str | None:
+        """A file that is refused is not read to its end only to be named."""
+        return None if self._whole is None else self.sha256
 
 
 def _size(stream: BinaryIO) -> int:

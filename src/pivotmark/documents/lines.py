@@ -1,0 +1,35 @@
+"""The lines of a file that may be too large to hold, as UTF-8."""
+
+import codecs
+import io
+import json
+from collections.abc import Callable, Iterator
+
+from pivotmark.documents.limits import MAX_BYTES
+from pivotmark.documents.readers.source import Source
+
+
+def utf8_lines(source: Source) -> Iterator[bytes | None]:
+    """Each line with its end, as soon as it is whole. None stands for one over the limit."""
+    readline = _line_reader(source)
+    while line := readline(MAX_BYTES + 1):
+        if len(line) <= MAX_BYTES:
+            yield line
+        else:
+            while line and not line.endswith(b"\n"):
+                line = readline(1 << 20)
+            yield None
+
+
+def without_bom(line: bytes) -> bytes:
+    """Files that were joined keep theirs, so any line may have one."""
+    return line.removeprefix(codecs.BOM_UTF8)
+
+
+def _line_reader(source: Source) -> Callable[[int], bytes]:
+    encoding = json.detect_encoding(source.head)
+    if encoding.startswith("utf-8") and b"\r" not in source.peek_lines(1)[0].strip():
+        return source.streamed().readline
+    # UTF-16, or the lone carriage returns of old Macs. Only ASCII line ends split here.
+    text = io.TextIOWrapper(source.streamed(), encoding, errors="surrogateescape")
+    return lambda limit: text.readline(limit).encode(errors="surrogateescape")
