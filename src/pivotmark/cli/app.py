@@ -15,6 +15,7 @@ from pivotmark.cli.rewrite import rewrite
 from pivotmark.cli.scan import scan
 from pivotmark.cli.serve import serve
 from pivotmark.cli.watch import watch
+from pivotmark.schemes import load_scheme
 
 # Plain help starts faster, and plain tracebacks show no local variables, which may hold keys.
 app = typer.Typer(
@@ -45,5 +46,16 @@ def options(
             "--version", help="Print the version.", callback=_print_version, is_eager=True
         ),
     ] = False,
+    schemes: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--scheme",
+            metavar="FILE.py:Class",
+            envvar="PIVOTMARK_SCHEMES",
+            help="Run this file, so that keys of its scheme can be used. Repeatable.",
+        ),
+    ] = None,
 ) -> None:
     """The options that stand before a subcommand."""
+    for scheme in schemes or ():
+        load_scheme(scheme)

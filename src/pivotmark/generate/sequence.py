@@ -132,7 +132,8 @@ class MarkedSequence:
         if self._memory is not None:
             self._known_pieces()
             return None if self.in_opening else NO_CONTEXT
-        return None if self.in_opening else self._scheme.next_context(self._ids[: self._length])
+        written = self._ids[: self._length]
+        return None if self.in_opening else self._scheme.source.next_context(written)
 
     def _spend(self, surprisal: float) -> None:
         self._opening.append((self._length, self._opening[-1][1] + surprisal / math.log(2)))

@@ -15,6 +15,7 @@ from pivotmark.keys import keyfile
 from pivotmark.keys.engines import engine_recipe
 from pivotmark.keys.folder import key_files
 from pivotmark.keys.recipe import Recipe, Values
+from pivotmark.schemes import file_of, load_scheme
 from pivotmark.settings import checked
 from pivotmark.units.vocabulary import Vocabulary
 
@@ -65,7 +66,10 @@ class Key:
         """A fresh secret. It marks words, for every model, unless it is given a `tokenizer`.
 
         With one, it is native (Gumbel-max unless `scheme` says otherwise) or for an `engine`.
+        A scheme of your own may be given as "FILE.py:Class", which runs that file.
         """
+        if scheme and ":" in scheme:
+            scheme = load_scheme(scheme).name
         recipe = _recipe_of(engine or NATIVE, scheme or "gumbel", tokenizer is not None)
         values = recipe.fresh() | dict(settings or {})
         key = cls._made(engine or NATIVE, scheme or "gumbel", values, tokenizer, name, device)
@@ -111,7 +115,7 @@ class Key:
         None is right for a key without payload bits, and an error for one that has them.
         """
         self.require_active()
-        if value is None and "payload_bits" in self._record.settings:
+        if value is None and self.scheme.payload_bits:
             raise PivotmarkError(f"key {self.name!r} carries a payload: give one with --payload")
         return Key(self._record, value)
 
@@ -213,7 +217,7 @@ class Key:
         return f"Key(name={self.name!r}, id={self.id!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Key, (self._record, self._payload)
+        return _unpickled, (self._record, self._payload, file_of(type(self.scheme)))
 
     @classmethod
     def _parsed(cls, data: str | bytes, what: str) -> "Key":
@@ -277,6 +281,13 @@ def load_keys(paths: Named | Iterable[Named] | None = None) -> list[Key]:
             same = key.id, key._record.checksum()
             keys[same] = max(keys.get(same, key), key, key=lambda k: _STATUSES.index(k.status))
     return list(keys.values())
+
+
+def _unpickled(record: keyfile.Record, payload: int | None, scheme_file: str | None) -> Key:
+    """A worker runs the file that its sender's user named. A key file never names one."""
+    if scheme_file:
+        load_scheme(scheme_file)
+    return Key(record, payload)
 
 
 def _today() -> str:

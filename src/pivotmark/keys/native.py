@@ -21,7 +21,9 @@ def native_recipe(scheme_name: str) -> Recipe:
 
     def build(values: Values) -> Scheme:
         source = Native(bytes.fromhex(values["secret"]), values["context_width"])
-        return scheme.native(source, **{name: values[name] for name in scheme.settings})
+        built = scheme.native(source, **{name: values[name] for name in scheme.settings})
+        source.own_contexts = built.source.own_contexts = built.own_contexts()
+        return built
 
     def complete(values: Values, vocabulary: Vocabulary) -> Values:
         defaults = {}
@@ -29,9 +31,7 @@ def native_recipe(scheme_name: str) -> Recipe:
             defaults["context_width"] = math.ceil(
                 math.log2(_FEWEST_CONTEXTS) / math.log2(vocabulary.size)
             )
-        if scheme_name == "binary":
-            defaults["bits"] = max(vocabulary.size - 1, 1).bit_length()
-        return defaults | values
+        return defaults | scheme.defaults(vocabulary) | values
 
     return Recipe(
         settings={"secret": _SECRET, "context_width": integer(1, 64, 4), **scheme.settings},

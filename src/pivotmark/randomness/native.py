@@ -28,7 +28,7 @@ class Native(UniformSource):
         self._key = np.frombuffer(secret, "<i8").astype(np.int64)
 
     def seeds(self, contexts: TokenIds) -> Ints:
-        return siphash(self._key, contexts)
+        return siphash(self._key, self.own_contexts.of(contexts) if self.own_contexts else contexts)
 
     def shared_uniforms(self, contexts: TokenIds, count: int) -> Floats:
         """Shape [n, count]: uniforms that belong to the context and to no token."""

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from pivotmark.arrays import Bools, Floats, Ints, TokenIds
 from pivotmark.jit import interpretable, kernel, kernel_for
-from pivotmark.randomness.steps import Steps, context_identity
+from pivotmark.randomness.own_contexts import OwnContexts
+from pivotmark.randomness.steps import Steps, context_identity, ends_in_repeat
 from pivotmark.units.batch import TokenBatch
 from pivotmark.wrapping import Int64, high_32, mix
 
@@ -23,6 +24,7 @@ class Source:
     """One secret's numbers in one format."""
 
     marks_repeats: ClassVar[bool] = False  # whether a repeated context is marked again
+    own_contexts: OwnContexts | None = None
 
     def __init__(self, secret: object, width: int, *, first_scored: int | None = None) -> None:
         self.width = width
@@ -37,11 +39,21 @@ class Source:
 
     def new_contexts(self, batch: TokenBatch) -> Steps:
         """The steps whose context is new: all their tokens' numbers are independent."""
-        return Steps.unrepeated(batch, self.width, self.first_scored, context_identity)
+        identity = self.own_contexts.context_identity if self.own_contexts else context_identity
+        return Steps.unrepeated(batch, self.width, self.first_scored, identity)
 
     def steps(self, batch: TokenBatch) -> Steps:
         """The steps to score: their own tokens' numbers are independent."""
+        if own := self.own_contexts:
+            return Steps.every(batch, self.width, self.first_scored).distinct(own.step_identity)
         return self.new_contexts(batch)
+
+    def next_context(self, written: TokenIds) -> TokenIds | None:
+        """The context of the step after `written`, or None if the key must not decide it."""
+        is_spent = self.own_contexts.ends_in_spent_context if self.own_contexts else ends_in_repeat
+        if len(written) < self.width or (not self.marks_repeats and is_spent(written, self.width)):
+            return None
+        return written[None, len(written) - self.width :]
 
     def tie_breaks(self, identities: Ints) -> Floats:
         """A separately keyed uniform for each step, given a word that tells steps apart."""

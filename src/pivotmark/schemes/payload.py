@@ -34,7 +34,7 @@ class GumbelWithPayload(Gumbel):
         self, source: UniformSource, payload_bits: int, payload: int | None = None
     ) -> None:
         super().__init__(source)
-        self.bits, self._payload = payload_bits, payload
+        self.payload_bits, self._payload = payload_bits, payload
 
     def seeds(self, contexts: TokenIds, rng: np.random.Generator) -> Ints:
         return self._carrying_seeds(contexts)
@@ -49,12 +49,12 @@ class GumbelWithPayload(Gumbel):
         """The pivots under each document's likeliest payload, at the price of trying them all."""
         steps = self.source.steps(batch)
         seeds = steps.map(lambda contexts, _: self.source.seeds(contexts)[:, 0])
-        pivots, payloads = read(seeds, steps.ids[steps.at], steps.bounds, self.bits)
+        pivots, payloads = read(seeds, steps.ids[steps.at], steps.bounds, self.payload_bits)
         return Evidence(
             pivots,
             steps.positions(),
             steps.bounds,
-            log_searched=self.bits * math.log(2),
+            log_searched=self.payload_bits * math.log(2),
             payloads=[payload.if_sure() for payload in payloads],
         )
 
@@ -62,7 +62,7 @@ class GumbelWithPayload(Gumbel):
         if self._payload is None:
             raise PivotmarkError("this key carries a payload: write with key.with_payload(value)")
         seeds = self.source.seeds(contexts)[:, 0]
-        return payload_seeds(seeds, levels_of(seeds, self.bits), signed(self._payload))
+        return payload_seeds(seeds, levels_of(seeds, self.payload_bits), signed(self._payload))
 
 
 def carrying(scheme: Scheme, payload: int) -> GumbelWithPayload:
@@ -72,9 +72,9 @@ def carrying(scheme: Scheme, payload: int) -> GumbelWithPayload:
             "this key has no room for a payload; `pivotmark key new --payload-bits N` makes one"
         )
     whole = isinstance(payload, Integral) and not isinstance(payload, bool)
-    if not whole or not 0 <= int(payload) < 2**scheme.bits:
+    if not whole or not 0 <= int(payload) < 2**scheme.payload_bits:
         raise PivotmarkError(
-            f"the payload does not fit this key's {scheme.bits} bits: "
-            f"give a whole number from 0 to {2**scheme.bits - 1}"
+            f"the payload does not fit this key's {scheme.payload_bits} bits: "
+            f"give a whole number from 0 to {2**scheme.payload_bits - 1}"
         )
-    return type(scheme)(scheme.source, scheme.bits, int(payload))
+    return type(scheme)(scheme.source, scheme.payload_bits, int(payload))

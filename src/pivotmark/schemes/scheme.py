@@ -10,8 +10,9 @@ import numpy as np
 from pivotmark.arrays import Floats, Ints, TokenIds
 from pivotmark.jit import kernel
 from pivotmark.randomness.native import Native
+from pivotmark.randomness.own_contexts import OwnContexts
 from pivotmark.randomness.source import Mixer, Source
-from pivotmark.randomness.steps import Steps, ends_in_repeat
+from pivotmark.randomness.steps import Steps, context_identity
 from pivotmark.settings import Setting
 from pivotmark.stats.evidence import Evidence, Score
 from pivotmark.stats.marked import GUMBEL, MarkedLaw
@@ -85,6 +86,7 @@ class Scheme(ABC):
     settings: ClassVar[Mapping[str, Setting]] = {}  # a native key's, beside `context_width`
     unbiased: ClassVar[bool] = True
     marked: MarkedLaw = GUMBEL
+    payload_bits = 0  # the room for a number in the mark
     source: Source
 
     @classmethod
@@ -105,14 +107,19 @@ class Scheme(ABC):
         """
         return None
 
-    def next_context(self, written: TokenIds) -> TokenIds | None:
-        """The context of the step after `written`, or None if the key must not decide it."""
-        width = self.source.width
-        if len(written) < width:
+    def context(self, windows: TokenIds) -> Any:
+        """What the key's numbers depend on: whole numbers for each row of the last tokens."""
+        return windows
+
+    def repeat(self, contexts: TokenIds, tokens: TokenIds) -> Any:
+        """A whole number for each step. Of the steps that share one, only the first is scored."""
+        return context_identity(contexts, tokens)
+
+    def own_contexts(self) -> OwnContexts | None:
+        """None unless the scheme defines `context` or `repeat`."""
+        if (type(self).context, type(self).repeat) == (Scheme.context, Scheme.repeat):
             return None
-        if not self.source.marks_repeats and ends_in_repeat(written, width):
-            return None
-        return written[None, len(written) - width :]
+        return OwnContexts(self.context, self.repeat)
 
     def as_race(self) -> Race | None:
         """`sample` in a form that lets logits stay on a GPU, if it has one."""
