@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from pivotmark.generate.writer import Answer
-from pivotmark.lab.frame.bench import Bench, in_progress
+from pivotmark.lab.frame.bench import Bench
+from pivotmark.progress import counted
 from pivotmark.lab.frame.figures import Row, mean
 from pivotmark.lab.material.editing import windows, windows_kept
 from pivotmark.lab.material.texts import loaded, model_identity
@@ -20,7 +21,7 @@ def qualities(
     identity = model_identity(model)
     for name, answers in (("marked", marked), ("unmarked", unmarked)):
         surprisals, distinct = [], []
-        for answer in in_progress(f"Perplexity, {name}", [a for a in answers if a.ids]):
+        for answer in counted(f"Perplexity, {name}", [a for a in answers if a.ids]):
             compute = partial(_surprisal, model, str(identity), answer)
             surprisals.append(
                 bench.cell(["surprisal", identity, answer.prompt, answer.ids], compute)

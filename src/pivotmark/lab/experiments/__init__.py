@@ -2,7 +2,9 @@
 
 - `Settings`, whose defaults are the paper's size, and `QUICK`, the changes that make it small
 - `measure(bench, settings)`, which gives rows of figures
+- `control(bench, settings)`, which gives its contenders' false alarms on human text
 - `summary(rows)`, which gives tables as text, and `draw(rows, folder)`, which saves charts
+- perhaps `page(rows, alarms, folder)`, which saves a page for people
 """
 
 import json
@@ -18,6 +20,7 @@ from pivotmark import __version__
 from pivotmark.errors import PivotmarkError, require_extra, unknown_name
 from pivotmark.lab.frame.bench import Bench
 from pivotmark.lab.frame.figures import Rows, write_csv
+from pivotmark.lab.material.human import human_texts
 
 NAMES = ("efficiency", "boundary", "power", "edits", "share", "passages", "audit")
 _SIZES = ("quick", "paper")
@@ -25,6 +28,7 @@ _FOR_MODELS = {"model", "models", "prompts", "paraphraser", "translator", "schem
 _NUMBERS = (int, float, np.integer, np.floating)
 _RANGES = {
     "seed": (0, 2**32),
+    "keys": (4, 100_000),
     "grid": (4, 200),
     "trials": (4, 100_000),
     "texts": (4, 10_000),
@@ -39,6 +43,7 @@ class Results:
     folder: Path
     rows: Rows
     summary: str
+    control: Rows
 
 
 def run(
@@ -53,6 +58,8 @@ def run(
         if value not in known:
             raise unknown_name(kind, value, known)
     require_extra("lab", "The lab")
+    from pivotmark.lab.frame import control
+
     experiment = import_module(f"{__name__}.{name}")
     defaults = {field.name: field.default for field in fields(experiment.Settings)}
     chosen = {setting: _checked(setting, value, defaults) for setting, value in changes.items()}
@@ -60,17 +67,24 @@ def run(
         raise PivotmarkError(f"stored pivots need no model: leave out {', '.join(sorted(unused))}")
     settings = experiment.Settings(**(experiment.QUICK if size == "quick" else {}) | chosen)
     bench = Bench(Path(output), _checked("seed", seed, {"seed": 0}))
+    human_texts(settings.human)  # a wrong path fails before the work
     rows = experiment.measure(bench, settings)
-    summary = "\n\n".join(experiment.summary(rows))
+    alarms = experiment.control(bench, settings)
+    rows = control.judged(rows, alarms)
+    summary = "\n\n".join([*experiment.summary(rows), *control.summary(alarms)])
 
     def write(folder: Path) -> None:
         record = {"experiment": name, "version": __version__, "seed": seed, **vars(settings)}
         (folder / "settings.json").write_text(json.dumps(record, indent=1, default=_name) + "\n")
         (folder / "summary.txt").write_text(summary + "\n", encoding="utf-8")
         write_csv(rows, folder / "table.csv")
+        write_csv(alarms, folder / "control.csv")
         experiment.draw(rows, folder)
+        control.draw(alarms, folder)
+        if hasattr(experiment, "page"):
+            experiment.page(rows, alarms, folder)
 
-    return Results(bench.publish(name, write), rows, summary)
+    return Results(bench.publish(name, write), rows, summary, alarms)
 
 
 def _checked(setting: str, value: Any, defaults: dict[str, Any]) -> Any:

@@ -1,5 +1,6 @@
 """What an operator can expect from one key and one model, on one page."""
 
+import json
 import math
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
@@ -13,9 +14,11 @@ from tokenizers import Tokenizer
 from pivotmark.documents.inputs import read_inputs
 from pivotmark.errors import PivotmarkError
 from pivotmark.generate.writer import Answer
-from pivotmark.keys.key import Key
+from pivotmark.keys.key import NATIVE, Key
 from pivotmark.lab.frame import charts
-from pivotmark.lab.frame.bench import Bench, in_progress
+from pivotmark.lab.frame.bench import Bench
+from pivotmark.progress import counted
+from pivotmark.lab.frame.control import Control
 from pivotmark.lab.frame.figures import Row, Rows, grid, grouped, rate, where
 from pivotmark.lab.material.editing import EDITS, edited
 from pivotmark.lab.material.rewording import SKIP, Rewording
@@ -41,9 +44,10 @@ class Settings:
     alpha: float = 1e-4
     texts: int = 1000
     tokens: int = 400
+    keys: int = 1024  # for the control
 
 
-QUICK = {"texts": 32, "tokens": 200}
+QUICK = {"texts": 32, "tokens": 200, "keys": 128}
 
 
 def measure(bench: Bench, settings: Settings) -> Rows:
@@ -51,12 +55,15 @@ def measure(bench: Bench, settings: Settings) -> Rows:
         raise PivotmarkError("an audit needs a key and a model")
     key = Key.load(settings.key or None)
     key.require_active()
-    key.vocabulary.require_same(settings.model, "the model")
+    key.require_model(settings.model)
     verifier = Verifier(key, alpha=settings.alpha)
     rewording = Rewording(bench, settings.paraphraser, settings.translator)
     author = Author(bench, settings.model, settings.tokens, read_prompts(settings.prompts))
     rows = list(_human_alarms(verifier, settings.human))
-    decode = Tokenizer.from_file(str(TokenizerFile.of(settings.model).path)).decode
+    tokenizer = Tokenizer.from_file(str(TokenizerFile.of(settings.model).path))
+    decode, size = tokenizer.decode, tokenizer.get_vocab_size()
+    # The informed editor replaces the tokens with the largest pivots, so pivots must be tokens'.
+    edits = [edit for edit in EDITS if key.vocabulary or edit != "informed"]
 
     def answers(heat: float, mark: Key | None) -> list[Answer]:
         """Each prompt is asked twice running, to see how alike its answers are."""
@@ -71,16 +78,16 @@ def measure(bench: Bench, settings: Settings) -> Rows:
     mark = key.with_payload(0) if key.scheme.name == "payload" else key
     written = {heat: answers(heat, mark) for heat in sorted({*_TEMPERATURES, settings.temperature})}
     lengths = np.unique(np.arange(1, _LENGTHS + 1) * settings.tokens // _LENGTHS).tolist()
-    for heat, n in in_progress("Lengths", [*product(written, lengths)]):
+    for heat, n in counted("Lengths", [*product(written, lengths)]):
         reached = [decode(answer.ids[:n]) for answer in written[heat] if len(answer.ids) >= n]
         if len(reached) >= _FEWEST_ANSWERS:
             rows.append(
                 {"measure": "length", "temperature": heat, "tokens": n, **detected(reached)}
             )
     marked, plain = written[settings.temperature], answers(settings.temperature, None)
-    for edit, share in in_progress("Edits", [*product(EDITS, (0.0, *_SHARES))]):
+    for edit, share in counted("Edits", [*product(edits, (0.0, *_SHARES))]):
         rng = bench.rng("audit", edit, share)
-        texts = [decode(edited(answer.ids, edit, share, key, rng).tolist()) for answer in marked]
+        texts = [decode(edited(answer.ids, edit, share, key, rng, size).tolist()) for answer in marked]
         rows.append({"measure": "edits", "edit": edit, "share": share, **detected(texts)})
     for edit, texts in rewording.versions([answer.text for answer in marked]):
         rows.append({"measure": "rewording", "edit": edit, **detected(texts)})
@@ -99,8 +106,6 @@ def measure(bench: Bench, settings: Settings) -> Rows:
 def _human_alarms(verifier: Verifier, inputs: Sequence[str]) -> Iterator[Row]:
     results = [result for _, result in verifier.check_each(read_inputs(inputs))]
     for result in results:
-        if result.error and result.id in inputs:
-            raise PivotmarkError(f"human text {result.id}: {result.error}")
         if result.error or result.detected:
             note = result.error or f"detected, log10 p = {result.log10_pvalue:.1f}"
             yield {"measure": "document", "text": str(result.id), "note": note}
@@ -121,6 +126,22 @@ def _tokens_needed(rows: Rows) -> dict[float, tuple[int | None, int]]:
         enough = [row["tokens"] for row in own if row["tokens"] > last_miss]
         needed[heat] = min(enough, default=None), own[-1]["tokens"]
     return needed
+
+
+def control(bench: Bench, settings: Settings) -> Rows:
+    """The whole check, under other keys of the audited key's kind."""
+    key, human = Key.load(settings.key), Control(bench, settings.human, settings.keys)
+    like = json.loads(key.to_json())["settings"]
+    tokenizer, found = key.vocabulary and key.vocabulary.name, []
+    for number, texts in enumerate(counted("Control", human.texts)):
+        if key.format == NATIVE:
+            secret = {"secret": bench.rng("control", number).bytes(16).hex()}
+            wrong = Key.new(tokenizer, key.scheme.name, settings=like | secret)
+        else:
+            wrong = Key.new(tokenizer, engine=key.format, device=key.device, settings=like)
+        found += [r.log10_pvalue or 0.0 for r in Verifier(wrong).check_many(texts)]
+    levels = sorted({settings.alpha, _LOOSE_LEVEL}, reverse=True)
+    return human.of_pvalues({"scheme": key.scheme.name}, np.array(found) * math.log(10), levels)
 
 
 def summary(rows: Rows) -> Iterator[str]:
@@ -147,7 +168,10 @@ def draw(rows: Rows, folder: Path) -> None:
         if length.lines:
             length.legend(title="temperature")
         edits.legend()
+
+
+def page(rows: Rows, alarms: Rows, folder: Path) -> None:
     chart = b64encode((folder / "audit.png").read_bytes()).decode()
     template = environment("pivotmark.lab").get_template("audit.html")
-    page = template.render(rows=rows, where=where, needed=_tokens_needed(rows), chart=chart)
-    (folder / "audit.html").write_text(page, encoding="utf-8")
+    parts = {"rows": rows, "control": alarms, "needed": _tokens_needed(rows), "chart": chart}
+    (folder / "audit.html").write_text(template.render(where=where, **parts), encoding="utf-8")

@@ -14,9 +14,11 @@ import numpy as np
 
 from pivotmark.arrays import Floats
 from pivotmark.lab.frame import charts
-from pivotmark.lab.frame.bench import Bench, in_progress
+from pivotmark.lab.frame.bench import Bench
+from pivotmark.progress import counted
 from pivotmark.lab.frame.contenders import Contender, Scores, contenders
-from pivotmark.lab.frame.figures import Row, Rows, around, grid, grouped, rate, where
+from pivotmark.lab.frame.control import Control
+from pivotmark.lab.frame.figures import FAILED, Row, Rows, around, grid, grouped, rate, where
 from pivotmark.lab.material import simulated
 
 _VOCABULARY = 5
@@ -30,16 +32,17 @@ class Settings:
     grid: int = 20
     trials: int = 100
     tokens: int = 10_000
+    human: tuple[str, ...] = ()
+    keys: int = 1024  # for the control
 
 
-QUICK = {"grid": 8, "trials": 40, "tokens": 1000}
+QUICK = {"grid": 8, "trials": 40, "tokens": 1000, "keys": 128}
 
 
 def measure(bench: Bench, settings: Settings) -> Rows:
     n, trials = settings.tokens, settings.trials
     ps = np.linspace(0.01, 1, settings.grid).tolist()
     qs = np.linspace(-math.log(1 - 1 / _VOCABULARY, n), 1, settings.grid).tolist()
-    tests = [f"trgof:c={1 / n**2:g}" if test == "trgof" else test for test in settings.tests]
 
     def errors(contender: Contender, q: float) -> list[float]:
         """Each trial's text serves every p: a smaller p only marks more of it."""
@@ -55,12 +58,17 @@ def measure(bench: Bench, settings: Settings) -> Rows:
         return [_least_errors(unmarked, marked) for marked in others]
 
     rows = []
-    for contender, q in in_progress("Grid", [*product(contenders(tests, settings.scores), qs)]):
+    for contender, q in counted("Grid", [*product(_compared(settings), qs)]):
         cell = contender.settings("boundary", n, q, ps, trials)
         for p, total in zip(ps, bench.cell(cell, partial(errors, contender, q)), strict=True):
             both = {name: 2 * value for name, value in rate(total / 2, 2 * trials).items()}
             rows.append({"measure": "errors", "test": contender.name, "q": q, "p": p, **both})
     return rows + list(_fitted_lines(rows))
+
+
+def _compared(settings: Settings) -> list[Contender]:
+    papers = {"trgof": f"trgof:c={1 / settings.tokens**2:g}"}
+    return contenders([papers.get(test, test) for test in settings.tests], settings.scores)
 
 
 def _least_errors(unmarked: Floats, marked: Floats) -> float:
@@ -93,6 +101,11 @@ def _slice(rows: Rows) -> tuple[float, Rows]:
     return q, where(errors, q=q)
 
 
+def control(bench: Bench, settings: Settings) -> Rows:
+    human = Control(bench, settings.human, settings.keys)
+    return human.of_tests(_compared(settings), human.evidence())
+
+
 def summary(rows: Rows) -> Iterator[str]:
     q, section = _slice(rows)
     yield grid(f"Type I + II error at q = {q:.2f}", section, ["p"], "test", "{value:.2f}")
@@ -110,7 +123,8 @@ def draw(rows: Rows, folder: Path) -> None:
             shades = axes.pcolormesh(ps, qs, errors, cmap="Blues_r", vmin=0, vmax=1)
             axes.plot([0, 0.5], [1, 0], color="crimson", label="q + 2p = 1")
             axes.plot([0, 0.5], [0.5, 0], "--", color="darkorange", label="q + p = 1/2")
-            axes.set(title=test, xlabel="p", ylabel="q", xlim=(0, 1), ylim=(0, 1))
+            title = test + ", failed the control" * (own[0].get("control") == FAILED)
+            axes.set(title=title, xlabel="p", ylabel="q", xlim=(0, 1), ylim=(0, 1))
         panels[0].legend()
         axes.figure.colorbar(shades, ax=panels, label="type I + II error", aspect=35)
     with charts.sheet(folder / "section.png", 1, 1, (5.5, 3.7)) as (axes,):

@@ -11,9 +11,11 @@ import numpy as np
 from pivotmark.generate.writer import Answer
 from pivotmark.keys.key import Key
 from pivotmark.lab.frame import charts
-from pivotmark.lab.frame.bench import Bench, in_progress
+from pivotmark.lab.frame.bench import Bench
+from pivotmark.progress import counted
 from pivotmark.lab.frame.contenders import Scores, contenders, evidence_of
-from pivotmark.lab.frame.figures import Row, Rows, caption, grid, grouped, mean, rate, where
+from pivotmark.lab.frame.control import Control
+from pivotmark.lab.frame.figures import Row, Rows, caption, grid, grouped, mean, ranking, rate, where
 from pivotmark.lab.material.editing import EDITS, edited, windows_kept
 from pivotmark.lab.material.rewording import TRANSLATOR, Rewording
 from pivotmark.lab.material.stored import stored
@@ -41,16 +43,18 @@ class Settings:
     temperatures: tuple[float, ...] = (0.7,)
     texts: int = 1000
     tokens: int = 400
+    human: tuple[str, ...] = ()
+    keys: int = 1024  # for the control
 
 
-QUICK = {"texts": 8, "tokens": 48}
+QUICK = {"texts": 8, "tokens": 48, "keys": 128}
 
 
 def measure(bench: Bench, settings: Settings) -> Rows:
     compared, rows = contenders(settings.tests, settings.scores), []
     for labels, batches, kept in (_published if settings.pivots else _written)(bench, settings):
         rows.append(labels | {"measure": "pivots kept", "test": "pivots kept", **mean(kept)})
-        for contender in in_progress(f"Testing {labels['edit']}", compared):
+        for contender in counted(f"Testing {labels['edit']}", compared):
             found = contender.rejections(bench, batches, _LEVEL)
             test = {"measure": "detected", "test": contender.name}
             rows.append(labels | test | rate(found.mean(), len(found)))
@@ -66,13 +70,14 @@ def _written(bench: Bench, settings: Settings) -> Iterator[Version]:
         batches = author.marked(scheme, heat, settings.texts)
         texts = [(key, answer) for key, answers in batches for answer in answers]
         source = f"{Path(settings.model).name}, {scheme}, temperature {heat}"
+        labels = {"source": source, "scheme": scheme}
         for edit, share in [("none", 0.0), *product(EDITS, _SHARES)]:
             rng = bench.rng("edits", edit, share)
             rows = [edited(answer.ids, edit, share, key, rng) for key, answer in texts]
-            yield {"source": source, "edit": edit, "share": share}, *_scored(batches, rows)
+            yield labels | {"edit": edit, "share": share}, *_scored(batches, rows)
         for edit, changed in rewording.versions([answer.text for _, answer in texts]):
             rows = [encode([text]).ids.astype(np.int64) for text in changed]
-            yield {"source": source, "edit": edit, "share": ""}, *_scored(batches, rows)
+            yield labels | {"edit": edit, "share": ""}, *_scored(batches, rows)
 
 
 def _scored(
@@ -108,10 +113,23 @@ def _published(bench: Bench, settings: Settings) -> Iterator[Version]:
         yield labels, [evidence_of(texts)], [1 - share] * len(texts)
 
 
+def control(bench: Bench, settings: Settings) -> Rows:
+    human = Control(bench, settings.human, settings.keys)
+    compared, rows = contenders(settings.tests, settings.scores), []
+    for labels, batches in human.by_scheme(
+        () if settings.pivots else settings.schemes, settings.model
+    ):
+        rows += human.of_tests(compared, batches, **labels)
+    return rows
+
+
 def summary(rows: Rows) -> Iterator[str]:
     for source, own in grouped(rows, "source").items():
         title = f"Texts detected at level {_LEVEL}: {caption(source)}"
         yield grid(title, own, ["edit", "share"], "test", "{value:.0%}")
+    labels = [label for label in ("scheme", "test") if label in rows[0]]
+    title = "Ranking: texts detected, on average over the edits"
+    yield ranking(title, where(rows, measure="detected"), *labels)
 
 
 def draw(rows: Rows, folder: Path) -> None:

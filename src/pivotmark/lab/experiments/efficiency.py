@@ -11,8 +11,10 @@ from scipy.optimize import brentq
 
 from pivotmark.errors import PivotmarkError
 from pivotmark.lab.frame import charts
-from pivotmark.lab.frame.bench import Bench, in_progress
+from pivotmark.lab.frame.bench import Bench
+from pivotmark.progress import counted
 from pivotmark.lab.frame.contenders import Contender, Scores, contenders
+from pivotmark.lab.frame.control import Control
 from pivotmark.lab.frame.figures import Row, Rows, figure, grid, grouped, rate, where
 from pivotmark.lab.material import simulated
 from pivotmark.stats.laws.scores import ScoreFunction
@@ -34,9 +36,11 @@ class Settings:
     grid: int = 50  # values of Delta for the rates
     trials: int = 5000
     tokens: int = 700
+    human: tuple[str, ...] = ()
+    keys: int = 1024  # for the control
 
 
-QUICK = {"grid": 10, "trials": 200, "tokens": 100}
+QUICK = {"grid": 10, "trials": 200, "tokens": 100, "keys": 128}
 
 
 def measure(bench: Bench, settings: Settings) -> Rows:
@@ -55,7 +59,7 @@ def _rates(bench: Bench, compared: list[Contender], points: int) -> Iterator[Row
     deltas = np.union1d(np.arange(1, points) / points, _DELTAS).tolist()
     rated = [(scheme, name, None) for scheme, names in _RATED.items() for name in names]
     own = [("gumbel", each.name, each.score) for each in compared if each.own]
-    for share, (scheme, name, score) in in_progress("Rates", [*product((1.0, 0.5), rated + own)]):
+    for share, (scheme, name, score) in counted("Rates", [*product((1.0, 0.5), rated + own)]):
         compute = partial(_efficiencies, score or name, deltas, share)
         values = bench.cell(None if score else ["rates", name, deltas, share], compute)
         for delta, value in zip(deltas, values, strict=True):
@@ -78,13 +82,18 @@ def _errors(bench: Bench, compared: list[Contender], trials: int, tokens: int) -
         return [contender.rejected_share(texts[:, :n], _LEVEL) for n in lengths]
 
     conditions = [("", _DELTAS[0]), *product(_SCHEMES, _DELTAS)]
-    for (scheme, delta), contender in in_progress("Errors", [*product(conditions, compared)]):
+    for (scheme, delta), contender in counted("Errors", [*product(conditions, compared)]):
         cell = contender.settings("efficiency", scheme, delta, trials, lengths)
         shares = bench.cell(cell, partial(rejected, contender, scheme, delta))
         for n, share in zip(lengths, shares, strict=True):
             labels = {"scheme": scheme, "test": contender.name, "Delta": delta, "tokens": n}
             kind, wrong = ("type II", 1 - share) if scheme else ("type I", share)
             yield {"measure": kind, **labels, **rate(wrong, trials)}
+
+
+def control(bench: Bench, settings: Settings) -> Rows:
+    human = Control(bench, settings.human, settings.keys)
+    return human.of_tests(contenders(settings.tests, settings.scores), human.evidence())
 
 
 def summary(rows: Rows) -> Iterator[str]:

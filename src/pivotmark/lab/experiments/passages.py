@@ -10,8 +10,10 @@ import numpy as np
 
 from pivotmark.arrays import Bools, Floats
 from pivotmark.lab.frame import charts
-from pivotmark.lab.frame.bench import Bench, in_progress
+from pivotmark.lab.frame.bench import Bench
+from pivotmark.progress import counted
 from pivotmark.lab.frame.contenders import OwnScore, Scores, own_scores
+from pivotmark.lab.frame.control import Control, pivots_by_text
 from pivotmark.lab.frame.figures import Rows, grid, mean, rate, where
 from pivotmark.lab.material import simulated
 from pivotmark.lab.material.stored import stored
@@ -32,9 +34,11 @@ class Settings:
     pivots: str | None = None  # instead of simulated ones
     texts: int = 200
     trials: int = 1000  # unmarked texts
+    human: tuple[str, ...] = ()
+    keys: int = 512  # for the control
 
 
-QUICK = {"texts": 10, "trials": 20}
+QUICK = {"texts": 10, "trials": 20, "keys": 32}
 
 
 def _mask(spans: Iterable[Any], length: int) -> Bools:
@@ -65,11 +69,14 @@ _BUILT_IN = {
 }
 
 
+def _locators(settings: Settings) -> dict[str, Locator]:
+    return _BUILT_IN | {score.name: _smoothed(score) for score in own_scores(settings.scores)}
+
+
 def measure(bench: Bench, settings: Settings) -> Rows:
-    locators = _BUILT_IN | {score.name: _smoothed(score) for score in own_scores(settings.scores)}
-    rows = []
+    locators, rows = _locators(settings), []
     for name, texts, truth, law in _samples(bench, settings):
-        for method, locator in in_progress(name, list(locators.items())):
+        for method, locator in counted(name, list(locators.items())):
             cell = ["passages", method, texts, truth, law.name] if method in _BUILT_IN else None
             found = bench.cell(cell, partial(_judged, locator, texts, truth, law))
             judged = mean(found) if truth.any() else rate(float(np.mean(found)), len(found))
@@ -100,6 +107,19 @@ def _judged(locator: Locator, texts: Floats, truth: Bools, law: MarkedLaw) -> li
 
 
 _TITLES = {"overlap": "Mean intersection over union", "alarms": "Unmarked texts with a passage"}
+
+
+def control(bench: Bench, settings: Settings) -> Rows:
+    human, rows = Control(bench, settings.human, settings.keys, each=1), []
+    texts = pivots_by_text(human.evidence())
+
+    def alarms(locator: Locator) -> list[bool]:
+        return [len(y) > 0 and bool(locator(y, GUMBEL).any()) for y in texts]
+
+    for method, locator in counted("Control", _locators(settings).items()):
+        cell = ["control", method, *texts] if method in _BUILT_IN else None
+        rows += human.rows({"method": method}, bench.cell(cell, partial(alarms, locator)), _LEVEL)
+    return rows
 
 
 def summary(rows: Rows) -> Iterator[str]:

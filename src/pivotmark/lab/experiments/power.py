@@ -12,9 +12,11 @@ import numpy as np
 
 from pivotmark.keys.key import Key
 from pivotmark.lab.frame import charts
-from pivotmark.lab.frame.bench import Bench, in_progress
+from pivotmark.lab.frame.bench import Bench
+from pivotmark.progress import counted
 from pivotmark.lab.frame.contenders import Scores, contenders, evidence_of
-from pivotmark.lab.frame.figures import Row, Rows, caption, grid, grouped, rate
+from pivotmark.lab.frame.control import Control, with_repeats
+from pivotmark.lab.frame.figures import Row, Rows, caption, grid, grouped, ranking, rate, where
 from pivotmark.lab.material.stored import stored
 from pivotmark.lab.material.texts import BASE_MODEL, CHAT_MODEL, Author, lab_key, read_prompts
 from pivotmark.randomness.steps import Steps
@@ -38,16 +40,18 @@ class Settings:
     temperatures: tuple[float, ...] = (0.1, 0.3, 0.7, 1.0)
     texts: int = 1000
     tokens: int = 400
+    human: tuple[str, ...] = ()
+    keys: int = 1024  # for the control
 
 
-QUICK = {"texts": 8, "tokens": 48}
+QUICK = {"texts": 8, "tokens": 48, "keys": 128}
 
 
 def measure(bench: Bench, settings: Settings) -> Rows:
     compared, rows = contenders(settings.tests, settings.scores), []
     for labels, runs in (_published if settings.pivots else _written)(bench, settings):
         texts = sum(len(batch.counts) for batch in runs["kept", "right"])
-        for contender in in_progress(f"Testing {caption([*labels.values()])}", compared):
+        for contender in counted(f"Testing {caption([*labels.values()])}", compared):
             for (repeats, key), batches in runs.items():
                 # A text's wrong keys are not independent trials, so the interval counts it once.
                 found = rate(contender.rejections(bench, batches, _LEVEL).mean(), texts)
@@ -70,15 +74,10 @@ def _written(bench: Bench, settings: Settings) -> Iterator[Condition]:
                 wrong.append((lab_key(bench, author.model, scheme, key.name, index), batch))
         runs = {}
         for name, pairs in (("right", right), ("wrong", wrong)):
-            runs["kept", name] = [_with_repeats(key, batch) for key, batch in pairs]
+            runs["kept", name] = [with_repeats(key, batch) for key, batch in pairs]
             runs["dropped", name] = [key.scheme.evidence(batch) for key, batch in pairs]
         labels = {"source": author.model, "scheme": scheme, "temperature": heat}
         yield labels, {run: runs[run] for run in product(("kept", "dropped"), ("right", "wrong"))}
-
-
-def _with_repeats(key: Key, batch: TokenBatch) -> Evidence:
-    steps = Steps.every(batch, key.scheme.source.width, key.scheme.source.first_scored)
-    return key.scheme.evidence_of(steps)
 
 
 def _published(bench: Bench, settings: Settings) -> Iterator[Condition]:
@@ -95,6 +94,17 @@ def _published(bench: Bench, settings: Settings) -> Iterator[Condition]:
         yield {"source": sample.name, "scheme": sample.law.name, "temperature": ""}, runs
 
 
+def control(bench: Bench, settings: Settings) -> Rows:
+    human = Control(bench, settings.human, settings.keys)
+    compared, rows = contenders(settings.tests, settings.scores), []
+    for repeats in ("dropped", "kept"):
+        for labels, batches in human.by_scheme(
+            () if settings.pivots else settings.schemes, settings.models[0], repeats == "kept"
+        ):
+            rows += human.of_tests(compared, batches, **labels, repeats=repeats)
+    return rows
+
+
 def summary(rows: Rows) -> Iterator[str]:
     yield (
         "Texts detected at level 0.01. Each cell: repeats kept, right key / kept, wrong key / "
@@ -105,6 +115,8 @@ def summary(rows: Rows) -> Iterator[str]:
         shared, across = ["scheme"], "source"
     for labels, own in grouped(rows, *shared).items():
         yield grid(caption(labels), own, ["test"], across, "{value:4.0%}")
+    title = "Ranking: texts detected with repeats dropped, on average over the conditions"
+    yield ranking(title, where(rows, repeats="dropped", key="right"), "scheme", "test")
 
 
 def draw(rows: Rows, folder: Path) -> None:

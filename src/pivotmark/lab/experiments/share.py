@@ -10,8 +10,10 @@ import numpy as np
 from pivotmark.arrays import Bools, Floats
 from pivotmark.errors import PivotmarkError
 from pivotmark.lab.frame import charts
-from pivotmark.lab.frame.bench import Bench, in_progress
+from pivotmark.lab.frame.bench import Bench
+from pivotmark.progress import counted
 from pivotmark.lab.frame.contenders import OwnScore, Scores, own_scores
+from pivotmark.lab.frame.control import Control, pivots_by_text
 from pivotmark.lab.frame.figures import Rows, grid, grouped, mean
 from pivotmark.lab.material import simulated
 from pivotmark.lab.material.stored import stored
@@ -33,14 +35,14 @@ class Settings:
     pivots: str | None = None  # instead of simulated ones
     texts: int = 500
     tokens: int = 500
+    human: tuple[str, ...] = ()
+    keys: int = 1024  # for the control
 
 
-QUICK = {"texts": 20, "tokens": 200}
+QUICK = {"texts": 20, "tokens": 200, "keys": 128}
 
 
-def measure(bench: Bench, settings: Settings) -> Rows:
-    own = own_scores(settings.scores)
-    reference, samples = _material(bench, settings)
+def _estimators(settings: Settings, reference: Floats) -> dict[str, Estimator]:
     law = Histogram(reference, GUMBEL)
 
     def named(method: str, delta: float = 0.1) -> Estimator:
@@ -48,12 +50,16 @@ def measure(bench: Bench, settings: Settings) -> Rows:
 
     built_in = {f"initial {delta}": named("initial", delta) for delta in (0.1, 0.01, 0.001)}
     built_in |= {method: named(method) for method in ("refined", "optimal")}
-    estimators = built_in | {score.name: _by_moments(score, reference) for score in own}
-    rows = []
+    return built_in | {s.name: _by_moments(s, reference) for s in own_scores(settings.scores)}
+
+
+def measure(bench: Bench, settings: Settings) -> Rows:
+    reference, samples = _material(bench, settings)
+    estimators, rows = _estimators(settings, reference), []
     for name, y, marked, new in samples:
         arrays = y, marked, new
-        for method, estimator in in_progress(name, list(estimators.items())):
-            cell = ["share", method, reference, *arrays] if method in built_in else None
+        for method, estimator in counted(name, list(estimators.items())):
+            cell = ["share", method, reference, *arrays] if not method.startswith("own ") else None
             for scope, errors in bench.cell(cell, partial(_errors, estimator, *arrays)).items():
                 rows.append({"scope": scope, "sample": name, "estimator": method, **mean(errors)})
     return rows
@@ -98,6 +104,16 @@ def _errors(estimator: Estimator, y: Floats, marked: Bools, new: Bools) -> dict[
             float(np.mean([error((t, level)) for level in levels])) for t in range(len(y))
         ],
     }
+
+
+def control(bench: Bench, settings: Settings) -> Rows:
+    """An estimator states no level, so it gets one: 5% of texts may seem more than half marked."""
+    human, rows = Control(bench, settings.human, settings.keys, each=1), []
+    texts = pivots_by_text(human.evidence())
+    for method, estimator in _estimators(settings, _material(bench, settings)[0]).items():
+        flagged = [len(y) > 0 and estimator(y) > 0.5 for y in texts]
+        rows += human.rows({"scope": "per text", "estimator": method}, flagged, 0.05)
+    return rows
 
 
 def summary(rows: Rows) -> Iterator[str]:

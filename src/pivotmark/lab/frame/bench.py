@@ -16,9 +16,6 @@ import numpy as np
 from pivotmark import __version__
 from pivotmark.errors import PivotmarkError
 from pivotmark.files import write_whole, writing
-from pivotmark.progress import progress_bar
-
-Item = TypeVar("Item")
 
 
 def digest(*settings: Any) -> str:
@@ -29,13 +26,6 @@ def digest(*settings: Any) -> str:
 
 def _array_digest(array: Any) -> list[Any]:
     return [array.shape, hashlib.sha256(array.tobytes()).hexdigest()]
-
-
-def in_progress(description: str, items: Sequence[Item]) -> Iterator[Item]:
-    with progress_bar(description, len(items)) as advance:
-        for item in items:
-            yield item
-            advance(1)
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,9 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from pivotmark.lab.frame.figures import Rows, caption, grouped
+from pivotmark.lab.frame.figures import FAILED, Rows, caption, grouped
+
+_CROSSED = "failed the control"
 
 
 @contextmanager
@@ -38,6 +40,7 @@ def curves(axes: Any, rows: Rows, x: str, by: str, *, log: str = "") -> None:
         values, errors = _with_errors(own)
         style = {"marker": marker if errors.any() else "", "markersize": 3, "elinewidth": 0.7}
         axes.errorbar([row[x] for row in own], values, errors, label=caption(labels), **style)
+        _cross_out(axes, own, [row[x] for row in own], values)
     for name in log:
         axes.set(**{f"{name}scale": "log"})
         getattr(axes, f"{name}axis").set_major_formatter("{x:g}")
@@ -56,6 +59,7 @@ def dots(axes: Any, rows: Rows, down: Sequence[str], *by: str) -> None:
         values, errors = _with_errors(own)
         style = {"fmt": "os^vD<>"[index % 7], "markersize": 3.5, "elinewidth": 0.7}
         axes.errorbar(values, heights, xerr=errors, label=caption(labels), **style)
+        _cross_out(axes, own, values, heights)
     axes.set_yticks(range(len(places)), map(caption, places))
     axes.set_ylim(len(places) - 0.5, -0.5)
     axes.grid(axis="x", alpha=0.25)
@@ -64,7 +68,19 @@ def dots(axes: Any, rows: Rows, down: Sequence[str], *by: str) -> None:
 def legend_below(axes: Any) -> None:
     """One legend for the whole sheet, from these axes."""
     columns = max(int(axes.figure.get_figwidth() / 1.9), 1)
-    axes.figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=columns)
+    handles, labels = axes.get_legend_handles_labels()
+    others = (zip(*other.get_legend_handles_labels(), strict=True) for other in axes.figure.axes)
+    crosses = {label: mark for pairs in others for mark, label in pairs if label == _CROSSED}
+    entries = dict(zip(labels, handles, strict=True)) | crosses
+    axes.figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
+
+
+def _cross_out(axes: Any, rows: Rows, xs: Any, ys: Any) -> None:
+    failed = np.array([row.get("control") == FAILED for row in rows], bool)
+    if failed.any():
+        label = "" if _CROSSED in axes.get_legend_handles_labels()[1] else _CROSSED
+        style = {"color": "black", "markersize": 6, "markeredgewidth": 0.8, "zorder": 3}
+        axes.plot(np.array(xs)[failed], np.array(ys)[failed], "x", label=label, **style)
 
 
 def _with_errors(rows: Rows) -> tuple[Any, Any]:

@@ -103,13 +103,15 @@ class Contender:
 
     def rejections(self, bench: Bench, batches: Sequence[Evidence], level: float) -> Bools:
         """Which texts it detects."""
+        return self.log_pvalues(bench, batches) <= math.log(level)
 
-        def log_pvalues() -> list[float]:
-            paid = [self.test(batch).log_pvalue + batch.log_searched for batch in batches]
-            return np.concatenate(paid).tolist()
+    def log_pvalues(self, bench: Bench, batches: Sequence[Evidence]) -> Floats:
+        def compute() -> list[float]:
+            corrected = [self.test(batch).log_pvalue + batch.log_searched for batch in batches]
+            return np.concatenate(corrected).tolist()
 
         settings = self.settings("p-values", *map(_fingerprint, batches))
-        return np.array(bench.cell(settings, log_pvalues)) <= math.log(level)
+        return np.array(bench.cell(settings, compute))
 
 
 def own_scores(given: Scores) -> list[OwnScore]:

@@ -15,6 +15,8 @@ from pivotmark.report.escaping import printable
 Row = dict[str, Any]
 Rows = list[Row]
 
+FAILED = "failed"  # a row's `control`, where its contender flags human text too often
+
 _Z = 1.959963984540054
 _INTERVAL = ("value", "low", "high")
 
@@ -64,14 +66,32 @@ def caption(values: Sequence[Any]) -> str:
 
 def grid(title: str, rows: Rows, down: Sequence[str], across: str, cell: str) -> str:
     """A plain-text table. `cell` formats a row; rows that share a place stand side by side."""
+
+    def shown(row: Row) -> str:
+        return cell.format_map(row) + "!" * (row.get("control") == FAILED)
+
     columns = [column for (column,) in grouped(rows, across)]
     lines = [[f"{caption(down)} \\ {across}", *(caption([column]) for column in columns)]]
     for labels, own in grouped(rows, *down).items():
         places = (where(own, **{across: column}) for column in columns)
-        lines.append([caption(labels), *("/".join(map(cell.format_map, p)) for p in places)])
+        lines.append([caption(labels), *("/".join(map(shown, p)) for p in places)])
     first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
     laid = ("  ".join([name.ljust(first), *map(str.rjust, rest, widths)]) for name, *rest in lines)
     return "\n".join([printable(title), *laid])
+
+
+def ranking(title: str, rows: Rows, *labels: str) -> str:
+    """Contenders by their mean value, best first. Those that failed the control get no place."""
+    means = [
+        (own[0].get("control") == FAILED, -np.mean([row["value"] for row in own]), caption(name))
+        for name, own in grouped(rows, *labels).items()
+    ]
+    lines = [title]
+    for failed, value, name in sorted(means):
+        place = 1 + sum(not lost and other < value for lost, other, _ in means)
+        note = "  (failed the control)" * failed
+        lines.append(f"{'!' if failed else place:>3}  {-value:4.0%}  {name}{note}")
+    return "\n".join(lines)
 
 
 def write_csv(rows: Rows, path: Path) -> None:

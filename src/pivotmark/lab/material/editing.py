@@ -11,7 +11,7 @@ from pivotmark.units.batch import TokenBatch
 EDITS = ("substitution", "insertion", "deletion", "informed")
 
 
-def edited(ids: Sequence[int], edit: str, share: float, key: Key, rng: np.random.Generator) -> Ints:
+def edited(ids: Sequence[int], edit: str, share: float, key: Key, rng: np.random.Generator, vocabulary: int | None = None) -> Ints:
     """New tokens are random. The "informed" editor has the key and replaces the largest pivots."""
     tokens, count = np.array(ids, np.int64), round(share * len(ids))
     if edit == "informed":
@@ -19,7 +19,7 @@ def edited(ids: Sequence[int], edit: str, share: float, key: Key, rng: np.random
         places = evidence.positions[np.argsort(-evidence.pivots)[:count]]
     else:
         places = rng.permutation(len(tokens))[:count]
-    others = rng.integers(key.vocabulary.size, size=len(places))
+    others = rng.integers(vocabulary or key.require_vocabulary("editing").size, size=len(places))
     if edit == "deletion":
         return np.delete(tokens, places)
     if edit == "insertion":

@@ -7,7 +7,8 @@ from typing import Any
 
 from pivotmark.errors import PivotmarkError
 from pivotmark.generate.writer import Sampling
-from pivotmark.lab.frame.bench import Bench, in_progress
+from pivotmark.lab.frame.bench import Bench
+from pivotmark.progress import counted
 from pivotmark.lab.material.texts import in_batches, loaded, model_identity
 from pivotmark.rewrite.parts import sentences
 
@@ -31,7 +32,7 @@ class Rewording:
         """Each way's name, and the texts after it."""
         for way, model, identity in self._ways:
             name, changed = way.__name__.lstrip("_"), []
-            for numbers in in_progress(name.capitalize(), list(in_batches(range(len(texts))))):
+            for numbers in counted(name.capitalize(), list(in_batches(range(len(texts))))):
                 batch = [texts[number] for number in numbers]
                 reword = partial(way, model, str(identity), batch)
                 changed += self._bench.cell([name, identity, batch], reword)

@@ -5,13 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import product
+from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from pivotmark.documents.inputs import read_inputs
 from pivotmark.errors import PivotmarkError
 from pivotmark.generate.writer import BATCH, Answer, Sampling, Writer
 from pivotmark.keys.key import Key
-from pivotmark.lab.frame.bench import Bench
+from pivotmark.lab.frame.bench import Bench, digest
+from pivotmark.settings import assignment
 from pivotmark.lab.prompts import prompts
 from pivotmark.progress import progress_bar
 from pivotmark.units.hub import model_file
@@ -31,10 +34,26 @@ _OPENINGS = [" ".join(pair) for pair in product(_SPEAKERS.split(","), _LEADS.spl
 
 
 def lab_key(bench: Bench, model: str, scheme: str, *purpose: Any) -> Key:
-    """A key that follows from the seed, so it is no secret and serves experiments only."""
+    """A key that follows from the seed, so it is no secret and serves experiments only.
+
+    `scheme` is a name or FILE.py:Class, and then any settings, as in `dipmark:alpha=0.4`.
+    """
     secret = bench.rng("key", scheme, *purpose).bytes(16).hex()
-    settings = {"secret": secret, **_PAPER_SETTINGS.get(scheme, {})}
-    return Key.new(model, scheme, name=f"lab-{secret[:8]}", settings=settings)
+    name, colon, written = scheme.rpartition(":")
+    if not colon or "=" not in written:
+        name, written = scheme, ""
+    given = dict(assignment(each) for each in written.split(",") if each)
+    settings = _PAPER_SETTINGS.get(name, {}) | given | {"secret": secret}
+    return Key.new(model, name, name=f"lab-{secret[:8]}", settings=settings)
+
+
+def scheme_identity(key: Key) -> list[str]:
+    """What changes when a scheme of the user's own is edited: the code in its files."""
+    classes = (c for c in type(key.scheme).__mro__ if not c.__module__.startswith("pivotmark."))
+    functions = (getattr(f, "__func__", f) for c in classes for f in vars(c).values())
+    files = {f.__code__.co_filename for f in functions if hasattr(f, "__code__")}
+    # Code that was typed in has no file, so its texts are never used again.
+    return [digest(Path(f).read_bytes().hex()) if os.path.isfile(f) else uuid4().hex for f in sorted(files)]
 
 
 def model_identity(name: str) -> Any:
@@ -86,7 +105,8 @@ class Author:
         identity, sampling = model_identity(self.model), Sampling(temperature, self.tokens)
         settings = [key_identity, temperature, self.tokens, list(numbers), list(self.prompts)]
         write = partial(self._write, str(identity), numbers, sampling, key, settings)
-        return [Answer(*row) for row in self.bench.cell(["text", identity, *settings], write)]
+        cell = ["text", identity, *settings, *(scheme_identity(key) if key else ())]
+        return [Answer(*row) for row in self.bench.cell(cell, write)]
 
     def _write(
         self, identity: str, numbers: Sequence[int], sampling: Sampling, key: Key | None, seed: Any
