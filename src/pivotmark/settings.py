@@ -1,5 +1,6 @@
 """Declared settings, checked without ever echoing a value: it may be a secret."""
 
+import json
 import math
 import re
 from collections.abc import Callable, Mapping
@@ -93,3 +94,14 @@ def checked(
         elif setting.default is not None:
             values[name] = setting.default
     return values
+
+
+def assignment(written: str) -> tuple[str, Any]:
+    """SETTING=VALUE, as typed. The value is JSON, or else text."""
+    name, equals, value = written.partition("=")
+    if not equals:
+        raise PivotmarkError("write a setting as SETTING=VALUE")
+    try:
+        return name, json.loads(value)
+    except ValueError:
+        return name, value

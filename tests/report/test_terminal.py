@@ -1,10 +1,5 @@
-import io
-import sys
-import time
-
 import pytest
 
-from pivotmark.cli.progress import counted_on_terminal
 from pivotmark.documents.document import Document
 from pivotmark.report.terminal import show
 from pivotmark.verify.result import Intact, Passage, Result, Share
@@ -66,20 +61,3 @@ def test_escapes_and_markup_stay_text(shown):
     hostile = "\x1b[2J[bold]:smile:\u202e\ud800"
     out = shown(detected(hostile, (0, len(hostile)), name=hostile))
     assert out.count(r"\x1b[2J[bold]:smile:\u202e\ud800") == 2
-
-
-@pytest.mark.parametrize("terminal", [True, False])
-def test_progress_shows_on_terminals_only_and_is_erased(terminal, monkeypatch):
-    stderr = io.StringIO()
-    stderr.isatty = lambda: terminal
-    monkeypatch.setattr(sys, "stderr", stderr)
-
-    def slowly():
-        yield 1
-        for _ in range(1000):
-            if terminal and "1 done" not in stderr.getvalue():
-                time.sleep(0.01)
-        yield 2
-
-    assert list(counted_on_terminal(slowly())) == [1, 2]
-    assert stderr.getvalue()[-4:] == ("\r\x1b[K" if terminal else "")

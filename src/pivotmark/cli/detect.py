@@ -62,10 +62,10 @@ def detect(
     from pivotmark.jit import start_interpreted
 
     start_interpreted()
-    from pivotmark.cli.progress import counted_on_terminal
     from pivotmark.cli.report_file import check_report_path, write_report
     from pivotmark.documents.inputs import read_inputs
     from pivotmark.keys.key import load_keys
+    from pivotmark.progress import counted
     from pivotmark.verify.verifier import Verifier
 
     if report is not None:
@@ -78,8 +78,10 @@ def detect(
         reference=None if reference is None else read_inputs([reference]),
         repair=not no_repair,
     )
-    checked: Iterable[Checked] = counted_on_terminal(
-        verifier.check_each(read_inputs(inputs, column=column, id_column=id_column))
+    checked: Iterable[Checked] = counted(
+        "Checking",
+        verifier.check_each(read_inputs(inputs, column=column, id_column=id_column)),
+        printed=report is None,
     )
     if report is not None:  # first, so that a reader who leaves early does not cost the report
         checked = list(checked)

@@ -6,10 +6,10 @@ from functools import partial
 
 from pivotmark.generate.writer import Answer
 from pivotmark.lab.frame.bench import Bench
-from pivotmark.progress import counted
 from pivotmark.lab.frame.figures import Row, mean
 from pivotmark.lab.material.editing import windows, windows_kept
 from pivotmark.lab.material.texts import loaded, model_identity
+from pivotmark.progress import counted
 
 _PHRASE = 4  # tokens
 

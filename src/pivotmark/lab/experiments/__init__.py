@@ -28,7 +28,7 @@ _FOR_MODELS = {"model", "models", "prompts", "paraphraser", "translator", "schem
 _NUMBERS = (int, float, np.integer, np.floating)
 _RANGES = {
     "seed": (0, 2**32),
-    "keys": (4, 100_000),
+    "wrong_keys": (4, 100_000),
     "grid": (4, 200),
     "trials": (4, 100_000),
     "texts": (4, 10_000),

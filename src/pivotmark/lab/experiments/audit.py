@@ -17,13 +17,13 @@ from pivotmark.generate.writer import Answer
 from pivotmark.keys.key import NATIVE, Key
 from pivotmark.lab.frame import charts
 from pivotmark.lab.frame.bench import Bench
-from pivotmark.progress import counted
 from pivotmark.lab.frame.control import Control
 from pivotmark.lab.frame.figures import Row, Rows, grid, grouped, rate, where
 from pivotmark.lab.material.editing import EDITS, edited
 from pivotmark.lab.material.rewording import SKIP, Rewording
 from pivotmark.lab.material.texts import Author, in_batches, read_prompts
 from pivotmark.lab.quality import qualities
+from pivotmark.progress import counted
 from pivotmark.report.templating import environment
 from pivotmark.units.vocabulary import TokenizerFile
 from pivotmark.verify.verifier import Verifier
@@ -44,10 +44,10 @@ class Settings:
     alpha: float = 1e-4
     texts: int = 1000
     tokens: int = 400
-    keys: int = 1024  # for the control
+    wrong_keys: int = 1024
 
 
-QUICK = {"texts": 32, "tokens": 200, "keys": 128}
+QUICK = {"texts": 32, "tokens": 200, "wrong_keys": 128}
 
 
 def measure(bench: Bench, settings: Settings) -> Rows:
@@ -87,7 +87,9 @@ def measure(bench: Bench, settings: Settings) -> Rows:
     marked, plain = written[settings.temperature], answers(settings.temperature, None)
     for edit, share in counted("Edits", [*product(edits, (0.0, *_SHARES))]):
         rng = bench.rng("audit", edit, share)
-        texts = [decode(edited(answer.ids, edit, share, key, rng, size).tolist()) for answer in marked]
+        texts = [
+            decode(edited(answer.ids, edit, share, key, rng, size).tolist()) for answer in marked
+        ]
         rows.append({"measure": "edits", "edit": edit, "share": share, **detected(texts)})
     for edit, texts in rewording.versions([answer.text for answer in marked]):
         rows.append({"measure": "rewording", "edit": edit, **detected(texts)})
@@ -130,7 +132,7 @@ def _tokens_needed(rows: Rows) -> dict[float, tuple[int | None, int]]:
 
 def control(bench: Bench, settings: Settings) -> Rows:
     """The whole check, under other keys of the audited key's kind."""
-    key, human = Key.load(settings.key), Control(bench, settings.human, settings.keys)
+    key, human = Key.load(settings.key), Control(bench, settings.human, settings.wrong_keys)
     like = json.loads(key.to_json())["settings"]
     tokenizer, found = key.vocabulary and key.vocabulary.name, []
     for number, texts in enumerate(counted("Control", human.texts)):

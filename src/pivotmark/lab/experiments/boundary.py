@@ -15,11 +15,11 @@ import numpy as np
 from pivotmark.arrays import Floats
 from pivotmark.lab.frame import charts
 from pivotmark.lab.frame.bench import Bench
-from pivotmark.progress import counted
 from pivotmark.lab.frame.contenders import Contender, Scores, contenders
 from pivotmark.lab.frame.control import Control
 from pivotmark.lab.frame.figures import FAILED, Row, Rows, around, grid, grouped, rate, where
 from pivotmark.lab.material import simulated
+from pivotmark.progress import counted
 
 _VOCABULARY = 5
 _SLICE = 0.4  # the paper's cross-section, in q
@@ -33,10 +33,10 @@ class Settings:
     trials: int = 100
     tokens: int = 10_000
     human: tuple[str, ...] = ()
-    keys: int = 1024  # for the control
+    wrong_keys: int = 1024
 
 
-QUICK = {"grid": 8, "trials": 40, "tokens": 1000, "keys": 128}
+QUICK = {"grid": 8, "trials": 40, "tokens": 1000, "wrong_keys": 128}
 
 
 def measure(bench: Bench, settings: Settings) -> Rows:
@@ -102,7 +102,7 @@ def _slice(rows: Rows) -> tuple[float, Rows]:
 
 
 def control(bench: Bench, settings: Settings) -> Rows:
-    human = Control(bench, settings.human, settings.keys)
+    human = Control(bench, settings.human, settings.wrong_keys)
     return human.of_tests(_compared(settings), human.evidence())
 
 

@@ -12,14 +12,24 @@ from pivotmark.generate.writer import Answer
 from pivotmark.keys.key import Key
 from pivotmark.lab.frame import charts
 from pivotmark.lab.frame.bench import Bench
-from pivotmark.progress import counted
 from pivotmark.lab.frame.contenders import Scores, contenders, evidence_of
 from pivotmark.lab.frame.control import Control
-from pivotmark.lab.frame.figures import Row, Rows, caption, grid, grouped, mean, ranking, rate, where
+from pivotmark.lab.frame.figures import (
+    Row,
+    Rows,
+    caption,
+    grid,
+    grouped,
+    mean,
+    ranking,
+    rate,
+    where,
+)
 from pivotmark.lab.material.editing import EDITS, edited, windows_kept
 from pivotmark.lab.material.rewording import TRANSLATOR, Rewording
 from pivotmark.lab.material.stored import stored
 from pivotmark.lab.material.texts import CHAT_MODEL, Author, lab_key, read_prompts
+from pivotmark.progress import counted
 from pivotmark.stats.evidence import Evidence
 from pivotmark.units.batch import TokenBatch
 from pivotmark.units.tokens import Tokenizer
@@ -44,10 +54,10 @@ class Settings:
     texts: int = 1000
     tokens: int = 400
     human: tuple[str, ...] = ()
-    keys: int = 1024  # for the control
+    wrong_keys: int = 1024
 
 
-QUICK = {"texts": 8, "tokens": 48, "keys": 128}
+QUICK = {"texts": 8, "tokens": 48, "wrong_keys": 128}
 
 
 def measure(bench: Bench, settings: Settings) -> Rows:
@@ -114,7 +124,7 @@ def _published(bench: Bench, settings: Settings) -> Iterator[Version]:
 
 
 def control(bench: Bench, settings: Settings) -> Rows:
-    human = Control(bench, settings.human, settings.keys)
+    human = Control(bench, settings.human, settings.wrong_keys)
     compared, rows = contenders(settings.tests, settings.scores), []
     for labels, batches in human.by_scheme(
         () if settings.pivots else settings.schemes, settings.model

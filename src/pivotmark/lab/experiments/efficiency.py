@@ -12,11 +12,11 @@ from scipy.optimize import brentq
 from pivotmark.errors import PivotmarkError
 from pivotmark.lab.frame import charts
 from pivotmark.lab.frame.bench import Bench
-from pivotmark.progress import counted
 from pivotmark.lab.frame.contenders import Contender, Scores, contenders
 from pivotmark.lab.frame.control import Control
 from pivotmark.lab.frame.figures import Row, Rows, figure, grid, grouped, rate, where
 from pivotmark.lab.material import simulated
+from pivotmark.progress import counted
 from pivotmark.stats.laws.scores import ScoreFunction
 from pivotmark.stats.theory import efficiency
 
@@ -37,10 +37,10 @@ class Settings:
     trials: int = 5000
     tokens: int = 700
     human: tuple[str, ...] = ()
-    keys: int = 1024  # for the control
+    wrong_keys: int = 1024
 
 
-QUICK = {"grid": 10, "trials": 200, "tokens": 100, "keys": 128}
+QUICK = {"grid": 10, "trials": 200, "tokens": 100, "wrong_keys": 128}
 
 
 def measure(bench: Bench, settings: Settings) -> Rows:
@@ -92,7 +92,7 @@ def _errors(bench: Bench, compared: list[Contender], trials: int, tokens: int) -
 
 
 def control(bench: Bench, settings: Settings) -> Rows:
-    human = Control(bench, settings.human, settings.keys)
+    human = Control(bench, settings.human, settings.wrong_keys)
     return human.of_tests(contenders(settings.tests, settings.scores), human.evidence())
 
 

@@ -11,13 +11,13 @@ import numpy as np
 from pivotmark.arrays import Bools, Floats
 from pivotmark.lab.frame import charts
 from pivotmark.lab.frame.bench import Bench
-from pivotmark.progress import counted
 from pivotmark.lab.frame.contenders import OwnScore, Scores, own_scores
 from pivotmark.lab.frame.control import Control, pivots_by_text
 from pivotmark.lab.frame.figures import Rows, grid, mean, rate, where
 from pivotmark.lab.material import simulated
 from pivotmark.lab.material.stored import stored
 from pivotmark.lab.wiser import wiser
+from pivotmark.progress import counted
 from pivotmark.stats.laws.tails import SMALLEST_P
 from pivotmark.stats.locating.passages import passages
 from pivotmark.stats.locating.published import aol, seedbs
@@ -35,10 +35,10 @@ class Settings:
     texts: int = 200
     trials: int = 1000  # unmarked texts
     human: tuple[str, ...] = ()
-    keys: int = 512  # for the control
+    wrong_keys: int = 512
 
 
-QUICK = {"texts": 10, "trials": 20, "keys": 32}
+QUICK = {"texts": 10, "trials": 20, "wrong_keys": 32}
 
 
 def _mask(spans: Iterable[Any], length: int) -> Bools:
@@ -110,7 +110,7 @@ _TITLES = {"overlap": "Mean intersection over union", "alarms": "Unmarked texts 
 
 
 def control(bench: Bench, settings: Settings) -> Rows:
-    human, rows = Control(bench, settings.human, settings.keys, each=1), []
+    human, rows = Control(bench, settings.human, settings.wrong_keys, each=1), []
     texts = pivots_by_text(human.evidence())
 
     def alarms(locator: Locator) -> list[bool]:

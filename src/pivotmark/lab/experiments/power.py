@@ -10,16 +10,14 @@ from pathlib import Path
 
 import numpy as np
 
-from pivotmark.keys.key import Key
 from pivotmark.lab.frame import charts
 from pivotmark.lab.frame.bench import Bench
-from pivotmark.progress import counted
 from pivotmark.lab.frame.contenders import Scores, contenders, evidence_of
 from pivotmark.lab.frame.control import Control, with_repeats
 from pivotmark.lab.frame.figures import Row, Rows, caption, grid, grouped, ranking, rate, where
 from pivotmark.lab.material.stored import stored
 from pivotmark.lab.material.texts import BASE_MODEL, CHAT_MODEL, Author, lab_key, read_prompts
-from pivotmark.randomness.steps import Steps
+from pivotmark.progress import counted
 from pivotmark.stats.evidence import Evidence
 from pivotmark.stats.testing.registry import PIVOT_TESTS
 from pivotmark.units.batch import TokenBatch
@@ -41,10 +39,10 @@ class Settings:
     texts: int = 1000
     tokens: int = 400
     human: tuple[str, ...] = ()
-    keys: int = 1024  # for the control
+    wrong_keys: int = 1024
 
 
-QUICK = {"texts": 8, "tokens": 48, "keys": 128}
+QUICK = {"texts": 8, "tokens": 48, "wrong_keys": 128}
 
 
 def measure(bench: Bench, settings: Settings) -> Rows:
@@ -95,7 +93,7 @@ def _published(bench: Bench, settings: Settings) -> Iterator[Condition]:
 
 
 def control(bench: Bench, settings: Settings) -> Rows:
-    human = Control(bench, settings.human, settings.keys)
+    human = Control(bench, settings.human, settings.wrong_keys)
     compared, rows = contenders(settings.tests, settings.scores), []
     for repeats in ("dropped", "kept"):
         for labels, batches in human.by_scheme(

@@ -11,12 +11,12 @@ from pivotmark.arrays import Bools, Floats
 from pivotmark.errors import PivotmarkError
 from pivotmark.lab.frame import charts
 from pivotmark.lab.frame.bench import Bench
-from pivotmark.progress import counted
 from pivotmark.lab.frame.contenders import OwnScore, Scores, own_scores
 from pivotmark.lab.frame.control import Control, pivots_by_text
 from pivotmark.lab.frame.figures import Rows, grid, grouped, mean
 from pivotmark.lab.material import simulated
 from pivotmark.lab.material.stored import stored
+from pivotmark.progress import counted
 from pivotmark.stats.locating.proportion import Histogram
 from pivotmark.stats.locating.shares import share
 from pivotmark.stats.marked import GUMBEL
@@ -36,10 +36,10 @@ class Settings:
     texts: int = 500
     tokens: int = 500
     human: tuple[str, ...] = ()
-    keys: int = 1024  # for the control
+    wrong_keys: int = 1024
 
 
-QUICK = {"texts": 20, "tokens": 200, "keys": 128}
+QUICK = {"texts": 20, "tokens": 200, "wrong_keys": 128}
 
 
 def _estimators(settings: Settings, reference: Floats) -> dict[str, Estimator]:
@@ -108,7 +108,7 @@ def _errors(estimator: Estimator, y: Floats, marked: Bools, new: Bools) -> dict[
 
 def control(bench: Bench, settings: Settings) -> Rows:
     """An estimator states no level, so it gets one: 5% of texts may seem more than half marked."""
-    human, rows = Control(bench, settings.human, settings.keys, each=1), []
+    human, rows = Control(bench, settings.human, settings.wrong_keys, each=1), []
     texts = pivots_by_text(human.evidence())
     for method, estimator in _estimators(settings, _material(bench, settings)[0]).items():
         flagged = [len(y) > 0 and estimator(y) > 0.5 for y in texts]

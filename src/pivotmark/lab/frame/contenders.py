@@ -17,7 +17,7 @@ from pivotmark.stats.evidence import Evidence, Score
 from pivotmark.stats.laws import scores
 from pivotmark.stats.laws.quadrature import nodes_for
 from pivotmark.stats.laws.saddlepoint import TabulatedLaw
-from pivotmark.stats.laws.scores import DEFAULT_DELTA, ScoreFunction
+from pivotmark.stats.laws.scores import ScoreFunction
 from pivotmark.stats.laws.tails import SMALLEST_P
 from pivotmark.stats.testing.fit.ordered import FitTest, sorted_p
 from pivotmark.stats.testing.outcome import Test
@@ -25,13 +25,6 @@ from pivotmark.stats.testing.registry import SCORE_TESTS, parse, resolve
 from pivotmark.stats.testing.sums import sum_test
 
 Scores = Sequence[str | ScoreFunction]  # each a function, or "FILE.py:FUNCTION"
-
-# Their p-values cost far more than their statistics, which are all that a simulation needs.
-_INVERTED: dict[str, Any] = {
-    "optimal": partial(scores.gumbel_log_density, delta=DEFAULT_DELTA),
-    "optimal_inverse": partial(scores.inverse_log_density, delta=DEFAULT_DELTA),
-    "neg_d": scores.negative_distance,
-}
 
 
 class OwnScore:
@@ -77,7 +70,8 @@ class Contender:
         name, parameters = parse(spec)
         if name in SCORE_TESTS:
             raise PivotmarkError(f"the lab compares tests on pivots alone, which {name} is not")
-        score = partial(_INVERTED[name], **parameters) if name in _INVERTED else None
+        # A simulation needs only the statistic, which can cost far less than the p-value.
+        score = partial(scores.NAMED[name], **parameters) if name in scores.NAMED else None
         return cls(spec, resolve(spec), score)
 
     def settings(self, *others: Any) -> list[Any] | None:

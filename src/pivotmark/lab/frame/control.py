@@ -75,7 +75,9 @@ class Control:
             rows += self.of_pvalues(labels | {"test": test.name}, log_pvalues)
         return rows
 
-    def of_pvalues(self, labels: Row, log_pvalues: Floats, levels: Sequence[float] = LEVELS) -> Rows:
+    def of_pvalues(
+        self, labels: Row, log_pvalues: Floats, levels: Sequence[float] = LEVELS
+    ) -> Rows:
         return [row for at in levels for row in self.rows(labels, log_pvalues <= np.log(at), at)]
 
     def rows(self, labels: Row, flagged: ArrayLike, level: float) -> Iterator[Row]:
@@ -89,8 +91,8 @@ class Control:
             alarmed = int(alarms.any(axis=1).sum())
             chance = bdtrc(alarmed - 1, keys, min(self._each * level, 1))
             outcome = FAILED if chance < _UNLUCKY else "passed"
-            judged = {"text": kind, "level": level, "checks": alarms.size, "control": outcome}
-            yield labels | judged | rate(alarms.mean(), alarms.size)
+            counts = {"alarms": int(alarms.sum()), "checks": alarms.size, "control": outcome}
+            yield labels | {"text": kind, "level": level} | counts | rate(alarms.mean(), alarms.size)
 
 
 def with_repeats(key: Key, batch: TokenBatch) -> Evidence:
@@ -123,9 +125,8 @@ def judged(rows: Rows, control: Rows) -> Rows:
 def summary(control: Rows) -> Iterator[str]:
     labels = _labels(control)
     levels = " / ".join(f"{level:g}" for (level,) in grouped(control, "level"))
-    title = f"Control: human text flagged under wrong keys at level {levels}"
-    checks = f"{control[0]['checks']:,} checks of each kind"
-    yield grid(f"{title} ({checks})", control, labels, "text", "{value:.2%}")
+    title = f"Control: of {control[0]['checks']:,} human texts under wrong keys, flagged at level"
+    yield grid(f"{title} {levels}", control, labels, "text", "{alarms}")
     if failed := grouped(where(control, control=FAILED), *labels):
         names = "; ".join(map(caption, failed)) if len(failed) < 6 else f"{len(failed)} contenders"
         yield f"! FAILED THE CONTROL: {names}. A figure with ! does not measure the mark."

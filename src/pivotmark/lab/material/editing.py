@@ -11,7 +11,14 @@ from pivotmark.units.batch import TokenBatch
 EDITS = ("substitution", "insertion", "deletion", "informed")
 
 
-def edited(ids: Sequence[int], edit: str, share: float, key: Key, rng: np.random.Generator, vocabulary: int | None = None) -> Ints:
+def edited(
+    ids: Sequence[int],
+    edit: str,
+    share: float,
+    key: Key,
+    rng: np.random.Generator,
+    vocabulary: int | None = None,
+) -> Ints:
     """New tokens are random. The "informed" editor has the key and replaces the largest pivots."""
     tokens, count = np.array(ids, np.int64), round(share * len(ids))
     if edit == "informed":

@@ -8,8 +8,8 @@ from typing import Any
 from pivotmark.errors import PivotmarkError
 from pivotmark.generate.writer import Sampling
 from pivotmark.lab.frame.bench import Bench
-from pivotmark.progress import counted
 from pivotmark.lab.material.texts import in_batches, loaded, model_identity
+from pivotmark.progress import counted
 from pivotmark.rewrite.parts import sentences
 
 SKIP = "none"

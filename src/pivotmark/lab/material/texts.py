@@ -14,9 +14,9 @@ from pivotmark.errors import PivotmarkError
 from pivotmark.generate.writer import BATCH, Answer, Sampling, Writer
 from pivotmark.keys.key import Key
 from pivotmark.lab.frame.bench import Bench, digest
-from pivotmark.settings import assignment
 from pivotmark.lab.prompts import prompts
 from pivotmark.progress import progress_bar
+from pivotmark.settings import assignment
 from pivotmark.units.hub import model_file
 
 BASE_MODEL, CHAT_MODEL = "distilbert/distilgpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -53,7 +53,10 @@ def scheme_identity(key: Key) -> list[str]:
     functions = (getattr(f, "__func__", f) for c in classes for f in vars(c).values())
     files = {f.__code__.co_filename for f in functions if hasattr(f, "__code__")}
     # Code that was typed in has no file, so its texts are never used again.
-    return [digest(Path(f).read_bytes().hex()) if os.path.isfile(f) else uuid4().hex for f in sorted(files)]
+    return [
+        digest(Path(f).read_bytes().hex()) if os.path.isfile(f) else uuid4().hex
+        for f in sorted(files)
+    ]
 
 
 def model_identity(name: str) -> Any:

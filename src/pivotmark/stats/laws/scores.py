@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -50,3 +51,13 @@ def inverse_log_density(y: Floats, delta: float) -> Floats:
 def negative_distance(y: Floats) -> Floats:
     """-d, where d is the inverse transform's distance between the uniform and the token's rank."""
     return np.sqrt(y) - 1
+
+
+NAMED: dict[str, Callable[..., Floats]] = {
+    "ars": lambda y: -np.log1p(-y),
+    "log": np.log,
+    "indicator": lambda y, threshold=0.5: (y >= threshold).astype(np.float64),
+    "optimal": partial(gumbel_log_density, delta=DEFAULT_DELTA),
+    "neg_d": negative_distance,
+    "optimal_inverse": partial(inverse_log_density, delta=DEFAULT_DELTA),
+}

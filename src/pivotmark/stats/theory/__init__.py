@@ -22,14 +22,6 @@ from pivotmark.stats.testing.registry import parse
 
 __all__ = ["efficiency", "least_favourable", "tokens_needed"]
 
-_SCORES: dict[str, Callable[..., Floats]] = {
-    "ars": lambda y: -np.log1p(-y),
-    "log": np.log,
-    "indicator": lambda y, threshold=0.5: (y >= threshold).astype(np.float64),
-    "optimal": scores.gumbel_log_density,
-    "neg_d": scores.negative_distance,
-    "optimal_inverse": scores.inverse_log_density,
-}
 _MOST_TOKENS = 10**10
 
 
@@ -48,12 +40,12 @@ def _function(score: str | ScoreFunction, delta: float, share: float) -> tuple[S
         return np.vectorize(score, otypes=[float]), False
     if score == "best":
         return partial(_marked_log_density, delta=delta, share=share), False
-    if str(score).partition(":")[0] not in _SCORES:
-        raise unknown_name("score", str(score), [*_SCORES, "best"])
+    if str(score).partition(":")[0] not in scores.NAMED:
+        raise unknown_name("score", str(score), [*scores.NAMED, "best"])
     name, params = parse(score)
     if name.startswith("optimal"):
         params.setdefault("delta", delta)
-    return partial(_SCORES[name], **params), name in ("neg_d", "optimal_inverse")
+    return partial(scores.NAMED[name], **params), name in ("neg_d", "optimal_inverse")
 
 
 def _laws(
