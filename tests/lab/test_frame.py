@@ -22,7 +22,7 @@ def interrupt(*args):
 
 
 def test_an_interrupted_run_resumes_and_matches_an_unbroken_one(tmp_path, monkeypatch):
-    whole = experiments.run("boundary", output=tmp_path / "whole", **SMALL)
+    whole = experiments.run("boundary", output=tmp_path / "whole", wrong_keys=4, **SMALL)
     least_errors, calls = boundary._least_errors, []
 
     def counted(*args):
@@ -31,9 +31,12 @@ def test_an_interrupted_run_resumes_and_matches_an_unbroken_one(tmp_path, monkey
 
     monkeypatch.setattr(boundary, "_least_errors", counted)
     with pytest.raises(KeyboardInterrupt):
-        experiments.run("boundary", output=tmp_path / "broken", **SMALL)
+        experiments.run("boundary", output=tmp_path / "broken", wrong_keys=4, **SMALL)
     assert not list((tmp_path / "broken").glob("boundary*"))
-    assert experiments.run("boundary", output=tmp_path / "broken", **SMALL).rows == whole.rows
+    assert (
+        experiments.run("boundary", output=tmp_path / "broken", wrong_keys=4, **SMALL).rows
+        == whole.rows
+    )
     assert len(calls) == 14 + 2 * 4 * 4 - 12  # three lines of four were finished
 
 

@@ -42,7 +42,7 @@ def test_the_shortcut_rejects_the_texts_that_the_pvalues_do(name):
 
 
 def test_efficiency_matches_the_theory(tmp_path):
-    rows, theory = run("efficiency", output=tmp_path).rows, REFERENCE["efficiency"]
+    rows, theory = run("efficiency", output=tmp_path, wrong_keys=4).rows, REFERENCE["efficiency"]
     assert value(rows, measure="crossover") == pytest.approx(theory["ars_log_crossover_Delta"])
     columns = {"ars": "ars", "log": "log", "indicator": "ind_half", "optimal": "h_Delta"}
     for known in (row for row in theory["rows"] if row["Delta"] >= 0.1 and row["eps"] >= 0.5):
@@ -56,7 +56,7 @@ def test_efficiency_matches_the_theory(tmp_path):
 
 
 def test_trgof_reaches_where_sums_do_not(tmp_path):
-    rows = run("boundary", output=tmp_path).rows
+    rows = run("boundary", output=tmp_path, wrong_keys=4).rows
 
     def errors(test, low, high):
         cells = where(rows, measure="errors", test=test)
@@ -67,12 +67,12 @@ def test_trgof_reaches_where_sums_do_not(tmp_path):
 
 
 def test_share_estimators_rank_as_published(tmp_path):
-    errors = where(run("share", output=tmp_path).rows, scope="per text")
+    errors = where(run("share", output=tmp_path, wrong_keys=4).rows, scope="per text")
     assert value(errors, estimator="optimal") < value(errors, estimator="refined") < 0.25
 
 
 def test_locators_find_the_passages_and_testing_them_cuts_alarms(tmp_path):
-    rows = run("passages", output=tmp_path).rows
+    rows = run("passages", output=tmp_path, wrong_keys=4).rows
     for method in ("auto", "wiser"):
         assert value(rows, measure="overlap", method=method) > 0.85
         assert value(rows, measure="alarms", method=method) <= 0.2
@@ -86,5 +86,5 @@ def test_the_command_writes_a_table_and_a_chart(tmp_path):
     folder = tmp_path / "share-1"
     assert (folder / "summary.txt").read_text() in done.stdout
     assert json.loads((folder / "settings.json").read_text())["texts"] == 4
-    assert (folder / "table.csv").read_text().startswith("scope,sample,estimator,value,low,high")
+    assert (folder / "table.csv").read_text().startswith("scope,sample,estimator,control,value")
     assert (folder / "share.png").read_bytes().startswith(b"\x89PNG")

@@ -28,7 +28,9 @@ def folder(tmp_path_factory):
 
 
 def test_loops_are_detected_under_any_key_until_repeats_are_dropped(folder, tmp_path):
-    rows = run("power", "paper", tmp_path, pivots=folder, tests=["chi2"], texts=60).rows
+    rows = run(
+        "power", "paper", tmp_path, wrong_keys=4, pivots=folder, tests=["chi2"], texts=60
+    ).rows
     loops, marked = (where(rows, source=f"gumbel {name}") for name in ("loops", "opt1.3b t1"))
     for key in ("right", "wrong"):
         assert value(loops, repeats="dropped", key=key) < 0.1
@@ -41,12 +43,14 @@ def test_loops_are_detected_under_any_key_until_repeats_are_dropped(folder, tmp_
 
 
 def test_edits_share_and_passages_read_them(folder, tmp_path):
-    rows = run("edits", "paper", tmp_path, pivots=folder, tests=["ars"], texts=30).rows
+    rows = run(
+        "edits", "paper", tmp_path, wrong_keys=4, pivots=folder, tests=["ars"], texts=30
+    ).rows
     assert value(rows, test="ars", edit="sub", share=0.05) == 1
     assert value(rows, test="ars", edit="sub", share=0.5) < 0.2
-    rows = run("share", output=tmp_path, pivots=folder).rows
+    rows = run("share", output=tmp_path, wrong_keys=4, pivots=folder).rows
     assert value(rows, scope="pooled", sample="sub opt1.3b t1", estimator="optimal") < 0.03
-    rows = run("passages", output=tmp_path, pivots=folder, trials=4).rows
+    rows = run("passages", output=tmp_path, wrong_keys=4, pivots=folder, trials=4).rows
     assert value(rows, sample="redgreen toy", method="auto") > 0.85
 
 
@@ -64,4 +68,4 @@ def test_a_bad_file_is_named(tmp_path, arrays, cause):
     path = tmp_path / "detect_bad.npz"
     np.savez(path, **arrays) if arrays else path.write_text("no archive")
     with pytest.raises(PivotmarkError, match=f"detect_bad.*{cause}"):
-        run("power", output=tmp_path, pivots=tmp_path)
+        run("power", output=tmp_path, wrong_keys=4, pivots=tmp_path)

@@ -46,7 +46,9 @@ def translator(tmp_path_factory):
 
 
 def test_power_covers_schemes_temperatures_and_tests(model, tmp_path):
-    rows = run("power", output=tmp_path, models=model, texts=4, tokens=16, scores=[np.sqrt]).rows
+    rows = run(
+        "power", output=tmp_path, wrong_keys=4, models=model, texts=4, tokens=16, scores=[np.sqrt]
+    ).rows
     assert len(rows) == 3 * 4 * 17 * 4
     for test in ("auto", "own sqrt"):
         assert {row["value"] for row in where(rows, test=test, key="right")} == {1}
@@ -70,7 +72,7 @@ def test_texts_are_seeded_and_reused_only_for_the_same_settings(model, tmp_path,
 
 def test_edits_and_rewording_wear_the_mark_down(model, translator, tmp_path):
     models = {"model": model, "paraphraser": model, "translator": translator}
-    rows = run("edits", output=tmp_path, texts=4, tokens=24, **models).rows
+    rows = run("edits", output=tmp_path, wrong_keys=4, texts=4, tokens=24, **models).rows
     assert (
         value(rows, test="auto", edit="none") == value(rows, test="pivots kept", edit="none") == 1
     )
@@ -94,7 +96,14 @@ def test_the_audit_page(model, key_path, marked_text, tmp_path):
     rng, human = np.random.default_rng(0), tmp_path / "human.jsonl"
     texts = [{"text": " ".join(rng.choice(WORDS, 50))} for _ in range(9)]
     human.write_text("\n".join(map(json.dumps, [*texts, {"id": "<b>", "text": marked_text}])))
-    settings = {"key": key_path, "model": model, "texts": 4, "tokens": 60, "output": tmp_path}
+    settings = {
+        "key": key_path,
+        "model": model,
+        "texts": 4,
+        "tokens": 60,
+        "wrong_keys": 4,
+        "output": tmp_path,
+    }
     with pytest.raises(PivotmarkError, match=r"nowhere\.txt: cannot be read"):
         run("audit", human=[human, "nowhere.txt"], **settings)
     results = run("audit", human=human, **settings)

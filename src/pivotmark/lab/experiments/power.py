@@ -114,7 +114,8 @@ def summary(rows: Rows) -> Iterator[str]:
     for labels, own in grouped(rows, *shared).items():
         yield grid(caption(labels), own, ["test"], across, "{value:4.0%}")
     title = "Ranking: texts detected with repeats dropped, on average over the conditions"
-    yield ranking(title, where(rows, repeats="dropped", key="right"), "scheme", "test")
+    labels = ["scheme", "test"] if rows[0]["temperature"] else ["test"]
+    yield ranking(title, where(rows, repeats="dropped", key="right"), *labels)
 
 
 def draw(rows: Rows, folder: Path) -> None:

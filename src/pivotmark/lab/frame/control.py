@@ -92,7 +92,9 @@ class Control:
             chance = bdtrc(alarmed - 1, keys, min(self._each * level, 1))
             outcome = FAILED if chance < _UNLUCKY else "passed"
             counts = {"alarms": int(alarms.sum()), "checks": alarms.size, "control": outcome}
-            yield labels | {"text": kind, "level": level} | counts | rate(alarms.mean(), alarms.size)
+            yield (
+                labels | {"text": kind, "level": level} | counts | rate(alarms.mean(), alarms.size)
+            )
 
 
 def with_repeats(key: Key, batch: TokenBatch) -> Evidence:

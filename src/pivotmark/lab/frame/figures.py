@@ -3,6 +3,7 @@
 import csv
 import math
 from collections.abc import Sequence
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ Rows = list[Row]
 
 FAILED = "failed"  # a row's `control`, where its contender flags human text too often
 
+_RANKED = 10
 _Z = 1.959963984540054
 _INTERVAL = ("value", "low", "high")
 
@@ -81,13 +83,14 @@ def grid(title: str, rows: Rows, down: Sequence[str], across: str, cell: str) ->
 
 
 def ranking(title: str, rows: Rows, *labels: str) -> str:
-    """Contenders by their mean value, best first. Those that failed the control get no place."""
+    """The best contenders, by their mean value. Those that failed the control get no place."""
     means = [
         (own[0].get("control") == FAILED, -np.mean([row["value"] for row in own]), caption(name))
         for name, own in grouped(rows, *labels).items()
     ]
     lines = [title]
-    for failed, value, name in sorted(means):
+    groups = groupby(sorted(means), key=lambda mean: mean[0])
+    for failed, value, name in (mean for _, own in groups for mean in islice(own, _RANKED)):
         place = 1 + sum(not lost and other < value for lost, other, _ in means)
         note = "  (failed the control)" * failed
         lines.append(f"{'!' if failed else place:>3}  {-value:4.0%}  {name}{note}")

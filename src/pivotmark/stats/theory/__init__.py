@@ -5,7 +5,7 @@ that are marked: 1 before any edits.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
