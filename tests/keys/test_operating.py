@@ -137,3 +137,12 @@ def test_a_broken_file_keeps_the_earlier_keys_and_is_told_once(tmp_path, caplog)
     saved(tmp_path / "b.json")
     current.refresh()
     assert (current.value, current.problem) == (["a.json", "b.json"], None)
+
+
+def test_every_kind_of_result_says_that_its_key_is_revoked(command, key, marked_text, tmp_path):
+    key.with_status("revoked").save(path := tmp_path / "key.json")
+    (text := tmp_path / "answer.txt").write_text(marked_text)
+    detect = ("detect", "--key", path, text)
+    assert json.loads(command(*detect, "--json").out)["key_status"] == "revoked"
+    assert "key is revoked" in command(*detect, "--report", tmp_path / "report.html").out
+    assert "key is revoked" in (tmp_path / "report.html").read_text()

@@ -23,7 +23,9 @@ def environment(*packages: str) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    pages.globals.update(version=__version__, verdict_names=wording.VERDICT_NAMES)
+    pages.globals.update(
+        version=__version__, verdict_names=wording.VERDICT_NAMES, revoked=wording.REVOKED
+    )
     pages.filters.update(
         counted=wording.counted,
         decimal=wording.decimal,

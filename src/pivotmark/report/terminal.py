@@ -14,7 +14,15 @@ from rich.text import Text
 
 from pivotmark.documents.document import Document
 from pivotmark.report.escaping import printable
-from pivotmark.report.wording import VERDICT_NAMES, counted, decimal, one_in, percent, probability
+from pivotmark.report.wording import (
+    REVOKED,
+    VERDICT_NAMES,
+    counted,
+    decimal,
+    one_in,
+    percent,
+    probability,
+)
 from pivotmark.stats.locating.answers import Intact, Passage, Share
 from pivotmark.verify.result import Result
 
@@ -106,7 +114,9 @@ def _facts(result: Result, alpha: float) -> Iterator[tuple[str, str]]:
     if result.detected and result.intact:
         yield "Intact", _intact(result.intact)
     if result.key:
-        yield "Key", result.key
+        yield "Key", f"{result.key} ({result.key_status})" if result.key_status else result.key
+    if result.detected and result.key_status == "revoked":
+        yield "Caution", REVOKED
     if result.detected and result.payload:
         doubt = probability(result.payload.log10_error)
         yield "Payload", f"{result.payload.value} (chance that it is misread: at most {doubt})"

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+REVOKED = "This key is revoked: anyone who has its secret may have forged the mark."
 VERDICT_NAMES = {
     "detected": "Watermark detected",
     "not_detected": "No watermark detected",
