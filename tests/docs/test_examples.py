@@ -44,7 +44,7 @@ def test_examples_run(page):
 
 def test_examples_import_from_the_top():
     deep = []
-    for page in (page for page in PAGES if page.name != "own-scheme.md"):
+    for page in PAGES:
         for node in (n for _, code in blocks(page, "python") for n in ast.walk(ast.parse(code))):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 modules = [getattr(node, "module", None) or alias.name for alias in node.names]
