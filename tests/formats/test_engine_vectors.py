@@ -19,6 +19,7 @@ FILES = [
     json.loads(p.read_text()) for p in sorted(Path(__file__).parents[1].glob("data/vectors/*"))
 ]
 
+UNSTATED = (None, "-", ".")
 STOCK_RULE_DIFFERS = (
     "repeats_counted",
     "repeats_none",
@@ -53,7 +54,34 @@ def per_token(scheme, contexts, tokens):
     return {name: s.uniforms(contexts, tokens).tolist() for name, s in sources.items() if s}
 
 
-@pytest.mark.parametrize(("engine", "case"), cases("cases"))
+def states_values(case):
+    values = (value for name in ("u", "g", "green") for value in case["expected"].get(name, ()))
+    return any(value not in UNSTATED for value in values)
+
+
+WITH_VALUES = [c for c in cases("cases") if states_values(c.values[1])]
+(LONG,) = (c for c in cases("cases") if c.values[1]["name"] == "over_4096_contexts")
+SHORT = [c for c in cases("cases") if c not in WITH_VALUES and c != LONG]
+
+
+@pytest.mark.parametrize(("engine", "case"), SHORT)
+def test_what_is_too_short_for_the_engine_is_not_scored(engine, case):
+    expected, key = case["expected"], key_of(engine, case["settings"])
+    assert expected.get("error") == "too_short" or expected["num_scored"] == 0
+    # A selfhash window ends in its own token, so these four tokens fill one.
+    whole_windows = int(case["name"] == "selfhash_too_short")
+    assert len(key.scheme.evidence(TokenBatch.of([case["token_ids"]])).pivots) == whole_windows
+
+
+@pytest.mark.parametrize(("engine", "case"), [LONG])
+def test_the_contexts_that_sglang_scores_before_it_stops(engine, case):
+    evidence = key_of(engine, case["settings"]).scheme.evidence(TokenBatch.of([case["token_ids"]]))
+    scored, score = case["expected"]["num_scored"], case["expected"]["score"]
+    assert len(evidence.pivots) > scored
+    assert -np.log1p(-evidence.pivots[:scored]).sum() == pytest.approx(score, rel=1e-9)
+
+
+@pytest.mark.parametrize(("engine", "case"), WITH_VALUES)
 def test_per_token_values(engine, case):
     scheme, expected = key_of(engine, case["settings"]).scheme, dict(case["expected"])
     if "uses_key_a" in expected:
@@ -69,14 +97,9 @@ def test_per_token_values(engine, case):
     skipped = width - 1 if (engine, case["name"]) == ("sglang", "short_prompt") else 0
     for name, values in found.items():
         pairs = list(zip(expected.get(name, ()), values, strict=name in expected))[skipped:]
-        stated = [(want, got) for want, got in pairs if want not in (None, "-", ".")]
+        stated = [(want, got) for want, got in pairs if want not in UNSTATED]
         assert all((int(want) if isinstance(want, str) else want) == got for want, got in stated)
-        assert (
-            stated
-            or len(case["token_ids"]) <= width + 1
-            or len(case["token_ids"]) > 4096
-            or "error" in expected
-        )
+        assert stated
 
 
 def is_comparable(engine, case):

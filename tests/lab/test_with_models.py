@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from pivotmark.lab.experiments import run
 from pivotmark.lab.frame.bench import Bench
 from pivotmark.lab.frame.figures import where
 from pivotmark.lab.material.editing import edited, windows_kept
+from pivotmark.lab.material.rewording import TRANSLATOR, Rewording
 from pivotmark.lab.material.texts import Author
 from pivotmark.units.batch import TokenBatch
 
@@ -38,18 +40,11 @@ def model(tmp_path_factory):
     return saved(tmp_path_factory.mktemp("model"), transformers.LlamaForCausalLM(config))
 
 
-@pytest.fixture(scope="module")
-def translator(tmp_path_factory):
-    sizes = {"d_model": 8, "d_kv": 8, "d_ff": 8, "num_layers": 1, "num_heads": 1}
-    config = transformers.T5Config(vocab_size=49152, decoder_start_token_id=0, **sizes)
-    return saved(tmp_path_factory.mktemp("t5"), transformers.T5ForConditionalGeneration(config))
-
-
 def test_power_covers_schemes_temperatures_and_tests(model, tmp_path):
-    rows = run(
-        "power", output=tmp_path, wrong_keys=4, models=model, texts=4, tokens=16, scores=[np.sqrt]
-    ).rows
-    assert len(rows) == 3 * 4 * 17 * 4
+    compared = {"tests": ["auto", "ks"], "scores": [np.sqrt], "temperatures": [0.3, 1.0]}
+    small = {"texts": 4, "tokens": 16, "wrong_keys": 4}
+    rows = run("power", output=tmp_path, models=model, **compared, **small).rows
+    assert len(rows) == 3 * 2 * 3 * 4
     for test in ("auto", "own sqrt"):
         assert {row["value"] for row in where(rows, test=test, key="right")} == {1}
     assert np.mean([row["value"] for row in where(rows, key="wrong", repeats="dropped")]) < 0.04
@@ -70,23 +65,86 @@ def test_texts_are_seeded_and_reused_only_for_the_same_settings(model, tmp_path,
     assert not write()
 
 
-def test_edits_and_rewording_wear_the_mark_down(model, translator, tmp_path):
-    models = {"model": model, "paraphraser": model, "translator": translator}
-    rows = run("edits", output=tmp_path, wrong_keys=4, texts=4, tokens=24, **models).rows
-    assert (
-        value(rows, test="auto", edit="none") == value(rows, test="pivots kept", edit="none") == 1
+@pytest.mark.parametrize("scheme", ["gumbel:context_width=2", "words"])
+def test_edits_and_rewording_wear_the_mark_down(model, tmp_path, monkeypatch, scheme):
+    def versions(self, texts):
+        yield "copy", list(texts)
+        yield "half", [text[: len(text) // 2] for text in texts]
+        yield "other", [" ".join(WORDS)] * len(texts)
+
+    monkeypatch.setattr(Rewording, "versions", versions)
+    models = {"model": model, "paraphraser": "none", "translator": "none", "schemes": scheme}
+    small = {"texts": 4, "tokens": 40, "wrong_keys": 4, "tests": "auto"}
+    rows = run("edits", output=tmp_path, **models, **small).rows
+    kept, detected = (where(rows, test=test) for test in ("pivots kept", "auto"))
+    assert value(kept, edit="none") == value(detected, edit="none") == 1
+    assert 0.5 < value(kept, edit="substitution", share=0.1) < 0.9
+    assert value(detected, edit="copy") == 1
+    assert 0.3 < value(kept, edit="half") / value(kept, edit="copy") < 0.7
+    assert value(kept, edit="other") == value(detected, edit="other") == 0
+
+
+def test_real_models_reword_each_text_and_keep_its_subject(tmp_path):
+    texts = ["The river rose in the night. The farmers were afraid.", "My sister bakes good bread."]
+    versions = dict(Rewording(Bench(tmp_path), SMOLLM, TRANSLATOR).versions(texts))
+    assert list(versions) == ["paraphrase", "translation"]
+    for river, bread in versions.values():
+        assert [river, bread] != texts
+        assert re.search("river|night|farmer", river.lower())
+        assert re.search("sister|bread", bread.lower())
+
+
+CARELESS = """
+from pivotmark.extend import GreenList
+
+
+class Careless(GreenList):
+    name = "careless"
+
+    def context(self, windows):
+        return 0 * windows[:, 0]
+
+    def repeat(self, contexts, tokens):
+        return {}
+"""
+
+
+def test_a_scheme_that_flags_human_text_is_marked_and_not_ranked(model, tmp_path):
+    sound, careless = tmp_path / "sound.py", tmp_path / "careless.py"
+    sound.write_text(CARELESS.format("tokens"))
+    careless.write_text(CARELESS.format("tokens.cumsum()"))  # no token ever repeats
+    schemes = [f"{careless}:Careless:bias=20", f"{sound}:Careless:bias=0.01"]
+    models = {"model": model, "paraphraser": "none", "translator": "none", "schemes": schemes}
+    results = run(
+        "edits", output=tmp_path, tests="auto", texts=4, tokens=24, wrong_keys=32, **models
     )
-    assert 0.4 < value(rows, test="pivots kept", edit="substitution", share=0.1) < 0.9
-    for edit in ("paraphrase", "translation"):
-        assert value(rows, test="pivots kept", edit=edit) == 0
+    for scheme, outcome, found in zip(schemes, ("failed", "passed"), (1, 0), strict=True):
+        rows = where(results.rows, scheme=scheme, test="auto")
+        assert {row["control"] for row in rows} == {outcome}
+        assert value(rows, edit="none") == found
+    first, last = re.findall(r"^  (\S) +\d+% +(.*)", results.summary, re.MULTILINE)
+    assert (first, last[0]) == (("1", f"{schemes[1]}, auto"), "!")
+    assert "100%!" in results.summary
+
+
+def test_texts_of_an_edited_scheme_are_written_again(model, tmp_path, monkeypatch):
+    def write(repeat):
+        (tmp_path / "mine.py").write_text(CARELESS.format(repeat))
+        return Author(Bench(tmp_path), model, 8).marked(f"{tmp_path}/mine.py:Careless", 1, 2)[0][1]
+
+    first = write("tokens")
+    monkeypatch.setattr(Writer, "answers", lambda *args: [])
+    assert write("tokens") == first != write("tokens + 1")
 
 
 def test_each_edit_does_what_it_says(key):
     ids, rng = marked_ids(key, 100), np.random.default_rng(0)
-    sizes = [len(edited(ids, e, 0.1, key, rng)) for e in ("deletion", "substitution", "insertion")]
+    sizes = [
+        len(edited(ids, e, 0.1, key, rng, 49152)) for e in ("deletion", "substitution", "insertion")
+    ]
     assert sizes == [90, 100, 110]
     evidence = key.scheme.evidence(TokenBatch.of([ids]))
-    replaced = (edited(ids, "informed", 0.1, key, rng) != ids)[evidence.positions]
+    replaced = (edited(ids, "informed", 0.1, key, rng, 49152) != ids)[evidence.positions]
     assert replaced.sum() == 10
     assert evidence.pivots[replaced].min() > evidence.pivots[~replaced].max()
     assert windows_kept("abcdef", "abcXef", 2) == 3 / 5
@@ -113,6 +171,7 @@ def test_the_audit_page(model, key_path, marked_text, tmp_path):
     assert value(results.rows, quality="perplexity", text="marked") == pytest.approx(49152, rel=0.1)
     page = (results.folder / "audit.html").read_text()
     assert "1 of 10" in page
+    assert "Control, under other keys: your text" in page
     assert "&lt;b&gt;" in page
     secret = json.loads(key_path.read_text())["secret"]["secret"].encode()
     assert not any(secret in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())

@@ -3,7 +3,7 @@
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TextIO
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
@@ -12,6 +12,7 @@ from pivotmark.files import writing, written_whole
 from pivotmark.keys.engines import ENGINES
 from pivotmark.report.escaping import printable
 from pivotmark.schemes import BUILT_IN
+from pivotmark.settings import assignment
 from pivotmark.units.alphabet import NAMED, PREFIX
 
 if TYPE_CHECKING:
@@ -101,7 +102,7 @@ def new(
         tokenizer = f"{PREFIX}{alphabet}"
     if tokenizer == "":
         raise PivotmarkError("--tokenizer is empty; leave it out for a key on words")
-    settings = dict(map(_setting, assignments or ()))
+    settings = dict(map(assignment, assignments or ()))
     if payload_bits is not None:
         if engine or scheme not in (None, "gumbel", "payload"):
             raise PivotmarkError("a payload needs a native Gumbel key: drop --engine and --scheme")
@@ -198,16 +199,6 @@ def _change_status(path: Path, status: "Status") -> None:
 
 def _name_for(output: Path) -> str | None:
     return None if output == _STANDARD_STREAM else output.stem
-
-
-def _setting(assignment: str) -> tuple[str, Any]:
-    name, equals, value = assignment.partition("=")
-    if not equals:
-        raise PivotmarkError("write --set as SETTING=VALUE")
-    try:
-        return name, json.loads(value)
-    except ValueError:
-        return name, value
 
 
 def _save(key: "Key", path: Path) -> None:

@@ -9,7 +9,6 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-from tokenizers import Tokenizer
 
 from pivotmark.documents.inputs import read_inputs
 from pivotmark.errors import PivotmarkError
@@ -19,13 +18,13 @@ from pivotmark.lab.frame import charts
 from pivotmark.lab.frame.bench import Bench
 from pivotmark.lab.frame.control import Control
 from pivotmark.lab.frame.figures import Row, Rows, grid, grouped, rate, where
-from pivotmark.lab.material.editing import EDITS, edited
+from pivotmark.lab.material.editing import edited, edits_for
 from pivotmark.lab.material.rewording import SKIP, Rewording
+from pivotmark.lab.material.scoring import tokenizer_of
 from pivotmark.lab.material.texts import Author, in_batches, read_prompts
 from pivotmark.lab.quality import qualities
 from pivotmark.progress import counted
 from pivotmark.report.templating import environment
-from pivotmark.units.vocabulary import TokenizerFile
 from pivotmark.verify.verifier import Verifier
 
 _TEMPERATURES, _SHARES, _LENGTHS = (0.3, 0.7, 1.0), (0.05, 0.1, 0.2), 10
@@ -60,10 +59,8 @@ def measure(bench: Bench, settings: Settings) -> Rows:
     rewording = Rewording(bench, settings.paraphraser, settings.translator)
     author = Author(bench, settings.model, settings.tokens, read_prompts(settings.prompts))
     rows = list(_human_alarms(verifier, settings.human))
-    tokenizer = Tokenizer.from_file(str(TokenizerFile.of(settings.model).path))
+    tokenizer = tokenizer_of(settings.model)
     decode, size = tokenizer.decode, tokenizer.get_vocab_size()
-    # The informed editor replaces the tokens with the largest pivots, so pivots must be tokens'.
-    edits = [edit for edit in EDITS if key.vocabulary or edit != "informed"]
 
     def answers(heat: float, mark: Key | None) -> list[Answer]:
         """Each prompt is asked twice running, to see how alike its answers are."""
@@ -75,7 +72,7 @@ def measure(bench: Bench, settings: Settings) -> Rows:
         found = [result.detected for result in verifier.check_many(texts)]
         return {"texts": len(found), **rate(float(np.mean(found)), len(found))}
 
-    mark = key.with_payload(0) if key.scheme.name == "payload" else key
+    mark = key.with_payload(0) if key.scheme.payload_bits else key
     written = {heat: answers(heat, mark) for heat in sorted({*_TEMPERATURES, settings.temperature})}
     lengths = np.unique(np.arange(1, _LENGTHS + 1) * settings.tokens // _LENGTHS).tolist()
     for heat, n in counted("Lengths", [*product(written, lengths)]):
@@ -85,7 +82,7 @@ def measure(bench: Bench, settings: Settings) -> Rows:
                 {"measure": "length", "temperature": heat, "tokens": n, **detected(reached)}
             )
     marked, plain = written[settings.temperature], answers(settings.temperature, None)
-    for edit, share in counted("Edits", [*product(edits, (0.0, *_SHARES))]):
+    for edit, share in counted("Edits", [*product(edits_for([key]), (0.0, *_SHARES))]):
         rng = bench.rng("audit", edit, share)
         texts = [
             decode(edited(answer.ids, edit, share, key, rng, size).tolist()) for answer in marked

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice, product
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from pivotmark.keys.key import Key
 from pivotmark.lab.frame import charts
 from pivotmark.lab.frame.bench import Bench
 from pivotmark.lab.frame.contenders import Scores, contenders, evidence_of
-from pivotmark.lab.frame.control import Control
+from pivotmark.lab.frame.control import Control, pivots_by_text
 from pivotmark.lab.frame.figures import (
     Row,
     Rows,
@@ -25,14 +26,13 @@ from pivotmark.lab.frame.figures import (
     rate,
     where,
 )
-from pivotmark.lab.material.editing import EDITS, edited, windows_kept
+from pivotmark.lab.material.editing import edited, edits_for
 from pivotmark.lab.material.rewording import TRANSLATOR, Rewording
+from pivotmark.lab.material.scoring import tokenizer_of, units
 from pivotmark.lab.material.stored import stored
 from pivotmark.lab.material.texts import CHAT_MODEL, Author, lab_key, read_prompts
 from pivotmark.progress import counted
 from pivotmark.stats.evidence import Evidence
-from pivotmark.units.batch import TokenBatch
-from pivotmark.units.tokens import Tokenizer
 
 _LEVEL, _SHARES = 0.01, (0.1, 0.2, 0.3, 0.5)
 _STORED_TOKENS = 500  # in each of the authors' texts, before the edits
@@ -75,31 +75,34 @@ def _written(bench: Bench, settings: Settings) -> Iterator[Version]:
     author = Author(bench, settings.model, settings.tokens, read_prompts(settings.prompts))
     rewording = Rewording(bench, settings.paraphraser, settings.translator)
     keys = [lab_key(bench, settings.model, scheme) for scheme in settings.schemes]
-    encode = Tokenizer.of(keys[0].vocabulary).encode
+    tokenizer, edits = tokenizer_of(settings.model), edits_for(keys)
     for scheme, heat in product(settings.schemes, settings.temperatures):
         batches = author.marked(scheme, heat, settings.texts)
         texts = [(key, answer) for key, answers in batches for answer in answers]
         source = f"{Path(settings.model).name}, {scheme}, temperature {heat}"
-        labels = {"source": source, "scheme": scheme}
-        for edit, share in [("none", 0.0), *product(EDITS, _SHARES)]:
-            rng = bench.rng("edits", edit, share)
-            rows = [edited(answer.ids, edit, share, key, rng) for key, answer in texts]
-            yield labels | {"edit": edit, "share": share}, *_scored(batches, rows)
+        labels, scored = {"source": source, "scheme": scheme}, partial(_scored, author, batches)
+        for edit, share in [("none", 0.0), *product(edits, _SHARES)]:
+            rng, size = bench.rng("edits", edit, share), tokenizer.get_vocab_size()
+            rows = [edited(answer.ids, edit, share, key, rng, size) for key, answer in texts]
+            yield labels | {"edit": edit, "share": share}, *scored(rows)
         for edit, changed in rewording.versions([answer.text for _, answer in texts]):
-            rows = [encode([text]).ids.astype(np.int64) for text in changed]
-            yield labels | {"edit": edit, "share": ""}, *_scored(batches, rows)
+            encoded = tokenizer.encode_batch(changed, add_special_tokens=False)
+            yield labels | {"edit": edit, "share": ""}, *scored([text.ids for text in encoded])
 
 
 def _scored(
-    batches: list[tuple[Key, list[Answer]]], changed: list[Any]
+    author: Author, batches: list[tuple[Key, list[Answer]]], changed: list[Any]
 ) -> tuple[list[Evidence], list[float]]:
     evidence, kept, remaining = [], [], iter(changed)
     for key, answers in batches:
-        rows, width = list(islice(remaining, len(answers))), key.scheme.source.width + 1
-        evidence.append(key.scheme.evidence(TokenBatch.of(rows)))
-        kept += [
-            windows_kept(a.ids, row.tolist(), width) for a, row in zip(answers, rows, strict=True)
-        ]
+        before = units(key, author.model, [answer.ids for answer in answers])
+        after = units(key, author.model, list(islice(remaining, len(answers))))
+        evidence.append(key.scheme.evidence(after))
+        # An edit changes a pivot or leaves it exactly as it was.
+        pairs = zip(
+            *map(pivots_by_text, ([key.scheme.evidence(before)], evidence[-1:])), strict=True
+        )
+        kept += [float(np.isin(old, new).mean()) if len(old) else 0.0 for old, new in pairs]
     return evidence, kept
 
 

@@ -13,14 +13,14 @@ import numpy as np
 from pivotmark.lab.frame import charts
 from pivotmark.lab.frame.bench import Bench
 from pivotmark.lab.frame.contenders import Scores, contenders, evidence_of
-from pivotmark.lab.frame.control import Control, with_repeats
+from pivotmark.lab.frame.control import Control
 from pivotmark.lab.frame.figures import Row, Rows, caption, grid, grouped, ranking, rate, where
+from pivotmark.lab.material.scoring import units, with_repeats
 from pivotmark.lab.material.stored import stored
 from pivotmark.lab.material.texts import BASE_MODEL, CHAT_MODEL, Author, lab_key, read_prompts
 from pivotmark.progress import counted
 from pivotmark.stats.evidence import Evidence
 from pivotmark.stats.testing.registry import PIVOT_TESTS
-from pivotmark.units.batch import TokenBatch
 
 _LEVEL, _WRONG_KEYS = 0.01, 4
 
@@ -66,7 +66,7 @@ def _written(bench: Bench, settings: Settings) -> Iterator[Condition]:
     for author, scheme, heat in product(authors, settings.schemes, settings.temperatures):
         right, wrong = [], []
         for key, answers in author.marked(scheme, heat, settings.texts):
-            batch = TokenBatch.of([answer.ids for answer in answers])
+            batch = units(key, author.model, [answer.ids for answer in answers])
             right.append((key, batch))
             for index in range(_WRONG_KEYS):
                 wrong.append((lab_key(bench, author.model, scheme, key.name, index), batch))

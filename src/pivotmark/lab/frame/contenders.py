@@ -1,7 +1,6 @@
 """The tests that an experiment compares: the library's by name, and a researcher's own scores."""
 
 import math
-import runpy
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ import numpy as np
 from pivotmark.arrays import Bools, Floats
 from pivotmark.errors import PivotmarkError
 from pivotmark.lab.frame.bench import Bench
+from pivotmark.schemes import defined_in
 from pivotmark.stats.evidence import Evidence, Score
 from pivotmark.stats.laws import scores
 from pivotmark.stats.laws.quadrature import nodes_for
@@ -31,7 +31,7 @@ class OwnScore:
     """A function from an array of pivots to their scores, with its law in unmarked text."""
 
     def __init__(self, given: str | ScoreFunction) -> None:
-        self._function = given if callable(given) else _from_file(given)
+        self._function = given if callable(given) else defined_in(given, "score", "FUNCTION")
         self.name = f"own {getattr(self._function, '__name__', 'score')}"
         nodes, weights = nodes_for(self)
         values = self(nodes)
@@ -128,16 +128,3 @@ def evidence_of(texts: Sequence[Floats], **fields: Any) -> Evidence:
 def _fingerprint(evidence: Evidence) -> list[Any]:
     own = [score and score.values for score in (evidence.own_sum, evidence.own_count)]
     return [evidence.pivots, evidence.bounds, evidence.marked.name, evidence.log_searched, own]
-
-
-def _from_file(spec: str) -> ScoreFunction:
-    path, _, name = spec.rpartition(":")
-    if not path.endswith(".py"):
-        raise PivotmarkError(f"write a score as FILE.py:FUNCTION, not {spec!r}")
-    try:
-        function = runpy.run_path(path).get(name)
-    except Exception as error:
-        raise PivotmarkError(f"cannot load the score from {path}: {error!r}") from error
-    if not callable(function):
-        raise PivotmarkError(f"{path} defines no function {name!r}")
-    return function

@@ -4,8 +4,6 @@ A contender that flags such text too often is detecting something other than the
 power means nothing.
 """
 
-import re
-import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -14,23 +12,18 @@ from numpy.typing import ArrayLike
 from scipy.special import bdtrc
 
 from pivotmark.arrays import Floats
-from pivotmark.keys.key import Key
 from pivotmark.lab.frame import charts
 from pivotmark.lab.frame.bench import Bench
 from pivotmark.lab.frame.contenders import Contender
 from pivotmark.lab.frame.figures import FAILED, Row, Rows, caption, grid, grouped, rate, where
 from pivotmark.lab.material.human import human_texts
-from pivotmark.lab.material.texts import lab_key
+from pivotmark.lab.material.scoring import with_repeats
+from pivotmark.lab.material.texts import WORDS, lab_key
 from pivotmark.progress import counted
-from pivotmark.randomness.steps import Steps
 from pivotmark.stats.evidence import Evidence
-from pivotmark.units.batch import TokenBatch
-from pivotmark.units.tokens import Tokenizer
 
 LEVELS = (0.01, 0.0001)
 _UNLUCKY = 1e-5  # the most chance that one figure fails a sound contender
-_WORD = re.compile(r"\s*\w+|\s*\S")
-_NO_MODEL = "alphabet:AB"
 
 
 class Control:
@@ -54,17 +47,13 @@ class Control:
             yield {}, self.evidence(repeats=repeats)
 
     def evidence(
-        self, scheme: str = "gumbel:context_width=4", model: str = _NO_MODEL, repeats: bool = False
+        self, scheme: str = WORDS, model: str = "", repeats: bool = False
     ) -> list[Evidence]:
-        """Under each key. Without a model, words stand in for tokens, and nothing is downloaded."""
+        """Under each key. The mark on words needs no model, so nothing is downloaded."""
         found = []
         for number, texts in enumerate(self.texts):
             key = lab_key(self._bench, model, scheme, "control", number)
-            if model == _NO_MODEL:
-                words = map(_WORD.findall, texts)
-                batch = TokenBatch.of([[zlib.crc32(w.encode()) >> 1 for w in t] for t in words])
-            else:
-                batch = Tokenizer.of(key.require_vocabulary("the lab")).encode(texts)
+            batch = key.unit.encode(texts)
             found.append(with_repeats(key, batch) if repeats else key.scheme.evidence(batch))
         return found
 
@@ -95,13 +84,6 @@ class Control:
             yield (
                 labels | {"text": kind, "level": level} | counts | rate(alarms.mean(), alarms.size)
             )
-
-
-def with_repeats(key: Key, batch: TokenBatch) -> Evidence:
-    """Evidence that scores every repeat again, as several papers do."""
-    steps = Steps.every(batch, key.scheme.source.width, key.scheme.source.first_scored)
-    pivots, scores = key.scheme.score(steps)
-    return Evidence(pivots, steps.positions(), steps.bounds, key.scheme.marked, scores)
 
 
 def pivots_by_text(batches: Sequence[Evidence]) -> list[Floats]:

@@ -11,13 +11,18 @@ from pivotmark.units.batch import TokenBatch
 EDITS = ("substitution", "insertion", "deletion", "informed")
 
 
+def edits_for(keys: Sequence[Key]) -> tuple[str, ...]:
+    """The informed editor picks tokens by their pivots, which a key on words does not give."""
+    return EDITS if all(key.vocabulary for key in keys) else EDITS[:-1]
+
+
 def edited(
     ids: Sequence[int],
     edit: str,
     share: float,
     key: Key,
     rng: np.random.Generator,
-    vocabulary: int | None = None,
+    vocabulary: int,
 ) -> Ints:
     """New tokens are random. The "informed" editor has the key and replaces the largest pivots."""
     tokens, count = np.array(ids, np.int64), round(share * len(ids))
@@ -26,7 +31,7 @@ def edited(
         places = evidence.positions[np.argsort(-evidence.pivots)[:count]]
     else:
         places = rng.permutation(len(tokens))[:count]
-    others = rng.integers(vocabulary or key.require_vocabulary("editing").size, size=len(places))
+    others = rng.integers(vocabulary, size=len(places))
     if edit == "deletion":
         return np.delete(tokens, places)
     if edit == "insertion":

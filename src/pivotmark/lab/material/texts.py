@@ -21,6 +21,8 @@ from pivotmark.units.hub import model_file
 
 BASE_MODEL, CHAT_MODEL = "distilbert/distilgpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"
 
+WORDS = "words"  # in place of a scheme: the mark on words
+
 _PAPER_SETTINGS = {"synthid": {"g": "uniform"}}
 _SPEAKERS = (
     "City officials,Researchers at the university,The company's founders,Local farmers,The police,"
@@ -44,7 +46,8 @@ def lab_key(bench: Bench, model: str, scheme: str, *purpose: Any) -> Key:
         name, written = scheme, ""
     given = dict(assignment(each) for each in written.split(",") if each)
     settings = _PAPER_SETTINGS.get(name, {}) | given | {"secret": secret}
-    return Key.new(model, name, name=f"lab-{secret[:8]}", settings=settings)
+    tokenizer, name = (None, "gumbel") if name == WORDS else (model, name)
+    return Key.new(tokenizer, name, name=f"lab-{secret[:8]}", settings=settings)
 
 
 def scheme_identity(key: Key) -> list[str]:
