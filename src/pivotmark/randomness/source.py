@@ -37,6 +37,10 @@ class Source:
         """So many earlier units give any step its context, and show that the start is behind."""
         return max(self.width, self.first_scored)
 
+    def every_step(self, batch: TokenBatch) -> Steps:
+        """The steps that have a context, repeats included."""
+        return Steps.every(batch, self.width, self.first_scored)
+
     def new_contexts(self, batch: TokenBatch) -> Steps:
         """The steps whose context is new: all their tokens' numbers are independent."""
         identity = self.own_contexts.context_identity if self.own_contexts else context_identity

@@ -11,7 +11,7 @@ from pivotmark.randomness.native import Native
 from pivotmark.randomness.steps import Steps, pair_identity
 from pivotmark.units.batch import TokenBatch
 from pivotmark.units.words.reader import FULL, LETTERS, STEM_SHIFT
-from pivotmark.wrapping import GOLDEN, add
+from pivotmark.wrapping import GOLDEN, add, times
 
 _DOMAIN = b"pivotmark words 1"
 _LETTERS_PER_WORD = 4
@@ -22,7 +22,7 @@ class WordSource(Native):
 
     def __init__(self, secret: bytes, width: int) -> None:
         super().__init__(hashlib.sha256(_DOMAIN + secret).digest()[:16], width)
-        self.first_scored = 0
+        self.first_scored, self._rule = 0, (WordSource, width)
 
     @property
     def reach(self) -> int:
@@ -30,15 +30,12 @@ class WordSource(Native):
 
     def steps(self, batch: TokenBatch) -> Steps:
         """Each stem once in each context. The sampler marks a context as often as it recurs."""
-        rule = (WordSource, self.width)
+        return batch.once(self._rule, lambda: self.every_step(batch).distinct(pair_identity))
 
-        def choose() -> Steps:
-            contexts = as_rows(_contexts(batch.ids, batch.bounds, self.width))
-            stems = batch.ids >> STEM_SHIFT
-            every = replace(Steps.every(batch, 0, 0), ids=stems, contexts=contexts, rule=rule)
-            return every.distinct(pair_identity)
-
-        return batch.once(rule, choose)
+    def every_step(self, batch: TokenBatch) -> Steps:
+        contexts = as_rows(_contexts(batch.ids, batch.bounds, self.width))
+        stems = batch.ids >> STEM_SHIFT
+        return replace(Steps.every(batch, 0, 0), ids=stems, contexts=contexts, rule=self._rule)
 
 
 def as_rows(contexts: Ints) -> TokenIds:
@@ -57,7 +54,7 @@ def context_of(ids: TokenIds, first: int, at: int, width: int) -> int:
         at -= 1
         before = np.int64(ids[np.uint64(at)])
         if before & LETTERS:  # not an initial
-            context = add(context, before) * GOLDEN
+            context = times(add(context, before), GOLDEN)
             wanted -= before & LETTERS
     return context
 
