@@ -16,9 +16,13 @@ business issue side kind head house service friend father power hour game line e
 """.split()  # noqa: SIM905
 
 
-def numbered_key(number, scheme="gumbel", **settings):
+def numbered_key(number, scheme="gumbel", tokenizer=SMOLLM, **settings):
     secret = hashlib.sha256(str(number).encode()).hexdigest()[:32]
-    return Key.new(SMOLLM, scheme, name=f"key-{number}", settings={"secret": secret, **settings})
+    return Key.new(tokenizer, scheme, name=f"key-{number}", settings={"secret": secret, **settings})
+
+
+def word_key(number, scheme="gumbel", **settings):
+    return numbered_key(number, scheme, None, **settings)
 
 
 def marked_ids(key, length, seed=0, vocabulary=200, spread=2.0):
@@ -32,10 +36,14 @@ def marked_ids(key, length, seed=0, vocabulary=200, spread=2.0):
 
 def marked_words(key, length, seed=0):
     """Sentences of common words that tokenize back to the ids that were drawn."""
-    encode = Tokenizer.of(key.vocabulary).encode
-    spelling = {int(encode([piece]).ids[0]): piece for piece in (".", *(f" {w}" for w in WORDS))}
+    pieces = [".", *(f" {word}" for word in WORDS)]
+    if key.vocabulary is None:
+        spelling, sampler = dict(enumerate(pieces)), Sampler(key, pieces)
+    else:
+        encode, sampler = Tokenizer.of(key.vocabulary).encode, Sampler(key)
+        spelling = {int(encode([piece]).ids[0]): piece for piece in pieces}
     stop, *words = spelling
-    sampler, rng, ids = Sampler(key), np.random.default_rng(seed), []
+    rng, ids = np.random.default_rng(seed), []
     state = sampler.new_state(seed)
     for index in range(length):
         logits = np.full((1, max(spelling) + 1), -np.inf)

@@ -43,7 +43,9 @@ def main():
     secrets = (rng.bytes(16).hex() for _ in range(args.keys))
     keys = [Key.new(settings={"secret": each, "context_width": args.width}) for each in secrets]
     print(f"{'':15}{'checks':>8}  rate / level at {LEVELS}; keys within twice 0.05 (and with")
-    print(f"{'':25}nothing shared); correlation; the 95th percentile key's rate / 1e-4, auto and ars")
+    print(
+        f"{'':25}nothing shared); correlation; the 95th percentile key's rate / 1e-4, auto and ars"
+    )
     for kind in sorted(path.stem for path in args.data.glob("human/*.jsonl")):
         batch = WORDS.encode(human_texts(args.data, [kind]))
         steps = keys[0].scheme.source.steps(batch)

@@ -22,12 +22,14 @@ LANGUAGES = {
     "French": (
         "Explique en français {}.",
         "Bien sûr, voici une explication.",
-        "la Révolution,la photosynthèse,comment faire du pain,l'histoire de Paris,le climat,le vélo",
+        "la Révolution,la photosynthèse,comment faire du pain,l'histoire de Paris,le climat,"
+        "le vélo",
     ),
     "German": (
         "Erkläre auf Deutsch {}.",
         "Gerne, hier ist eine Erklärung.",
-        "die Photosynthese,die Geschichte Berlins,wie man Brot backt,den Klimawandel,die Demokratie",
+        "die Photosynthese,die Geschichte Berlins,wie man Brot backt,den Klimawandel,"
+        "die Demokratie",
     ),
     "Russian": (
         "Расскажи по-русски {}.",
@@ -63,7 +65,12 @@ class Marker:
     """A logits processor with a sequence for each row, or None to leave it unmarked."""
 
     def __init__(self, sequences, temperature, top_k, stop):
-        self.sequences, self.temperature, self.top_k, self.stop = sequences, temperature, top_k, stop
+        self.sequences, self.temperature, self.top_k, self.stop = (
+            sequences,
+            temperature,
+            top_k,
+            stop,
+        )
         self.ids, self.surprisals = [[] for _ in sequences], [[] for _ in sequences]
         self.going = set(range(len(sequences)))
 
@@ -99,7 +106,9 @@ def laid_out(tokenizer, question, opening):
     if not tokenizer.chat_template:
         return question + opening
     turns = [{"role": "user", "content": question}]
-    return tokenizer.apply_chat_template(turns, add_generation_prompt=True, tokenize=False) + opening
+    return (
+        tokenizer.apply_chat_template(turns, add_generation_prompt=True, tokenize=False) + opening
+    )
 
 
 def main():
@@ -118,7 +127,9 @@ def main():
     (tokenizer, network), rng = load(args.model), np.random.default_rng(args.seed)
     rows = [(*row, m) for row in asked(args.languages, args.count, args.seed) for m in args.marks]
     keys = [
-        Key.new(args.model if row[3] == "tokens" else None, settings={"secret": rng.bytes(16).hex()})
+        Key.new(
+            args.model if row[3] == "tokens" else None, settings={"secret": rng.bytes(16).hex()}
+        )
         for row in rows
     ]
     pieces = spellings(tokenizer)
@@ -133,7 +144,9 @@ def main():
         **inputs, do_sample=False, max_new_tokens=args.max_tokens, logits_processor=[marker]
     )
     with open(args.output, "a", encoding="utf-8") as output:
-        for row, key, ids, surprisals in zip(rows, keys, marker.ids, marker.surprisals, strict=True):
+        for row, key, ids, surprisals in zip(
+            rows, keys, marker.ids, marker.surprisals, strict=True
+        ):
             written = {"model": args.model, "language": row[0], "mark": row[3], "prompt": row[1]}
             written |= {"key": json.loads(key.to_json()), "ids": ids}
             written |= {"text": tokenizer.decode(ids, skip_special_tokens=True)}

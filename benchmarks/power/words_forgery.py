@@ -42,7 +42,9 @@ class PairWriter:
 def in_units(key, rows):
     if key.vocabulary:
         return TokenBatch.of(rows)
-    return key.unit.encode([b"".join(PIECES[i] for i in row).decode(errors="ignore") for row in rows])
+    return key.unit.encode(
+        [b"".join(PIECES[i] for i in row).decode(errors="ignore") for row in rows]
+    )
 
 
 def names(key, rows):

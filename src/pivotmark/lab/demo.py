@@ -2,7 +2,10 @@
 
 import json
 import math
+import re
 import tempfile
+import textwrap
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -21,12 +24,14 @@ from pivotmark.report.plots import panels
 from pivotmark.verify.result import Result
 from pivotmark.verify.verifier import Verifier
 
-Cases = dict[str, tuple[Verifier, list[Answer]]]
+# Each with its verifier, its answers, and what happens to their text on the way.
+Cases = dict[str, tuple[Verifier, list[Answer], Callable[[str], str]]]
+_STYLES = ("-", "-.", "--", ":")
 
 
 def run_demo(model: str, count: int, max_tokens: int, output: Path) -> None:
-    key = Key.new(model, name="demo")
-    right, wrong = Verifier(key), Verifier(Key.new(model, name="wrong"))
+    key = Key.new(name="demo")
+    right, wrong = Verifier(key), Verifier(Key.new(name="wrong"))
     try:
         output.mkdir(parents=True, exist_ok=True)
         folder = Path(tempfile.mkdtemp(prefix="demo-", dir=output))
@@ -43,13 +48,15 @@ def run_demo(model: str, count: int, max_tokens: int, output: Path) -> None:
         rows = (json.dumps({"text": answer.text}) + "\n" for answer in answers[name])
         write_whole(folder / f"{name}.jsonl", "".join(rows), "answers")
     cases: Cases = {
-        "marked": (right, answers["marked"]),
-        "unmarked": (right, answers["unmarked"]),
-        "marked, wrong key": (wrong, answers["marked"]),
+        "marked": (right, answers["marked"], str),
+        "marked, reformatted": (right, answers["marked"], _reformatted),
+        "unmarked": (right, answers["unmarked"], str),
+        "marked, wrong key": (wrong, answers["marked"], str),
     }
     excerpt = printable(answers["marked"][0].text[:300], keep="\n")
     console.print(f"\nA marked answer begins:\n\n{excerpt}...\n", style="italic")
     console.print(_verdicts(asked, cases))
+    console.print("Reformatted: in capitals, without punctuation or Markdown, and wrapped anew.")
     _plot(writer, cases, max_tokens, folder / "detection.png")
     console.print('Checked from the text alone, at 1e-4. "Not detected" does not mean "human".')
     console.print(printable(f"Plot: {folder / 'detection.png'}"), soft_wrap=True)
@@ -57,13 +64,20 @@ def run_demo(model: str, count: int, max_tokens: int, output: Path) -> None:
     console.print(printable(f"Try:  {command}"), soft_wrap=True)
 
 
+def _reformatted(text: str) -> str:
+    return textwrap.fill(re.sub(r"[^\w\s]", "", text).upper(), 40)
+
+
 def _verdicts(asked: list[str], cases: Cases) -> Table:
     def cell(result: Result) -> Text:
-        words = f"{result.verdict.replace('_', ' ')}\nlog10 p = {result.log10_pvalue:.1f}"
+        words = f"{result.verdict.replace('_', ' ')}\nlog10 p {result.log10_pvalue:.1f}"
         return Text(words, style="bold green" if result.detected else "dim")
 
     table = Table("prompt", *cases, show_lines=True)
-    columns = [verifier.check_many(a.text for a in answers) for verifier, answers in cases.values()]
+    columns = [
+        verifier.check_many(change(answer.text) for answer in answers)
+        for verifier, answers, change in cases.values()
+    ]
     for prompt, *results in zip(asked, *columns, strict=True):
         table.add_row(prompt, *map(cell, results))
     return table
@@ -72,8 +86,8 @@ def _verdicts(asked: list[str], cases: Cases) -> Table:
 def _plot(writer: Writer, cases: Cases, max_tokens: int, path: Path) -> None:
     lengths, decode = range(20, max_tokens + 1, 10), writer.model.tokenizer.decode
     with panels(path, 2) as (rate, strength):
-        for (name, (verifier, answers)), style in zip(cases.items(), ("-", "--", ":"), strict=True):
-            cut = [verifier.check_many(decode(a.ids[:n]) for a in answers) for n in lengths]
+        for (name, (verifier, answers, change)), style in zip(cases.items(), _STYLES, strict=True):
+            cut = [verifier.check_many(change(decode(a.ids[:n])) for a in answers) for n in lengths]
             detected = [100 * np.mean([result.detected for result in row]) for row in cut]
             evidence = [-np.median([result.log10_pvalue or 0 for result in row]) for row in cut]
             rate.plot(lengths, detected, style, label=name, linewidth=2)

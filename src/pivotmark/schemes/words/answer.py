@@ -70,14 +70,20 @@ class Answer:
         del self._places[length + 1 :]
         self._clocks.roll_back(length)
 
+    def new_stems(
+        self, spellings: Spellings, pieces: Ints, skipped: int = 0
+    ) -> tuple[Ints, Ints, Bools]:
+        """The context and stem that each piece adds after `skipped` others, and if more follow."""
+        text = (folding(), *self._places[-1], self._room_for(spellings.longest), self._width)
+        return _new_stems(*text, spellings.data, spellings.bounds, pieces, skipped)
+
     def _winner(
         self, spellings: Spellings, pieces: Ints, weights: Floats, rng: np.random.Generator
     ) -> int:
         """Race on the first stem that each piece writes, then among the winners on the next."""
-        text = (folding(), *self._places[-1], self._room_for(spellings.longest), self._width)
         position, skipped = len(self._places) - 1, 0
         while True:
-            contexts, stems, go_on = _new_stems(*text, *spellings[:2], pieces, skipped)
+            contexts, stems, go_on = self.new_stems(spellings, pieces, skipped)
             seeds = self._seeds(as_rows(contexts), rng)
             won = self._clocks.race(seeds, stems, weights, rng.standard_exponential(), position)
             pieces, weights, skipped = pieces[won], weights[won], skipped + 1
@@ -110,10 +116,7 @@ def _new_stems(
     pieces: Ints,
     skipped: int,
 ) -> tuple[Ints, Ints, Bools]:
-    """The context and stem that each piece adds after `skipped` others, and whether more follow.
-
-    A piece that goes on with a word adds a stem only if it changes that word's.
-    """
+    # A piece that goes on with a word adds a stem only if it changes that word's.
     unfinished = words[count : flush(reader, words, None, count, False)].copy()
     contexts, stems = np.zeros(len(pieces), np.int64), np.full(len(pieces), NO_STEM)
     go_on = np.zeros(len(pieces), np.bool_)

@@ -14,7 +14,8 @@ from pivotmark.wrapping import GOLDEN, add, times
 
 # An id holds a hash of the word's stem, a hash of its first letters, FULL and a count of letters.
 STEM_SHIFT, FULL, LETTERS = 16, 8, 7
-IDS_PER_BYTE, IDS_HELD_BACK = 2, 3  # the most that a text yields, and that `flush` adds
+# The most ids that a byte yields (U+FDFA is four words), and that earlier bytes can still yield.
+IDS_PER_BYTE, IDS_HELD_BACK = 3, 12
 
 _STEM_LETTERS, _KEPT_LETTERS, _HAN_LETTERS = 3, 6, 2
 _FIRST_NOT_LATIN = 0x370
