@@ -10,12 +10,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pivotmark.cli.options import DEFAULT_ALPHA, AlphaOption, KeysOption
+from pivotmark.cli.detect import SOME_NOT_CHECKED
+from pivotmark.cli.options import DEFAULT_ALPHA, AlphaOption, ColumnOption, KeysOption
 
 if TYPE_CHECKING:
+    from pivotmark.documents.document import Unread
     from pivotmark.verify.result import Alarm, Result
 
 INTERRUPTED = 130
+_MOST_UNREAD = 10
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
@@ -25,11 +28,12 @@ def watch(
         str,
         typer.Argument(
             metavar="[FILE]",
-            help="A UTF-8 text file to follow as it grows, until Ctrl-C. "
-            "Without it, or with -, standard input is read to its end.",
+            help="Text, JSON Lines or a chat API's stream, to follow as it grows until Ctrl-C; "
+            "other formats are read once. Without it, or with -, standard input is read.",
             show_default=False,
         ),
     ] = "-",
+    column: ColumnOption = None,
     alpha: AlphaOption = DEFAULT_ALPHA,
     stop: Annotated[bool, typer.Option("--stop", help="Stop at the first alarm.")] = False,
     as_json: Annotated[
@@ -37,12 +41,15 @@ def watch(
     ] = False,
 ) -> None:
     """Watch a growing stream, and raise an alarm as soon as the watermark shows."""
-    from pivotmark.documents.following import follow
+    from pivotmark.documents.arriving import arrivals
+    from pivotmark.documents.columns import Columns
+    from pivotmark.documents.document import Unread
     from pivotmark.keys.key import load_keys
     from pivotmark.verify.verifier import Verifier
 
     stream = Verifier(load_keys(key), alpha=alpha).stream()
     told: set[Alarm] = set()
+    unread: list[Unread] = []
     ending, full = "end", False
 
     def tell_alarms(result: "Result") -> None:
@@ -54,7 +61,13 @@ def watch(
     try:
         for number in _STOP_SIGNALS:
             signal.signal(number, signal.default_int_handler)
-        for chunk in follow(source):
+        for chunk in arrivals(source, Columns.of(column)):
+            if isinstance(chunk, Unread):
+                unread.append(chunk)
+                # A log may run for days, so only a few are kept, the weightiest first.
+                unread.sort(key=lambda part: not part.could_hold_the_text)
+                del unread[_MOST_UNREAD:]
+                continue
             with _interruption_deferred():
                 result = stream.feed(chunk)
                 tell_alarms(result)
@@ -70,11 +83,24 @@ def watch(
     except KeyboardInterrupt:
         ending = "interrupted"
     with _interruption_deferred():
-        result = stream.finish()
+        result = _with_unread(stream.finish(), unread)
         tell_alarms(result)
         _print_json(ending, source, result) if as_json else _print_verdict(source, result, alpha)
     if ending == "interrupted":
         raise typer.Exit(INTERRUPTED)
+    if result.verdict == "error":
+        raise typer.Exit(SOME_NOT_CHECKED)
+
+
+def _with_unread(result: "Result", unread: list["Unread"]) -> "Result":
+    from pivotmark.documents.document import Document
+    from pivotmark.verify.decide import unread_error
+    from pivotmark.verify.result import Result
+
+    names = tuple(part.what for part in unread)
+    if not result.detected and (error := unread_error(Document(unread=unread))):
+        return Result(None, "error", error=error, unread=names)
+    return replace(result, unread=names)
 
 
 @contextmanager

@@ -17,11 +17,14 @@ _BUFFER = 1 << 13  # the read that meets a cut-off end is lost whole
 
 def unpacked(source: Source) -> Source:
     """The source itself, if it is not packed."""
-    for signature, codec in _CODECS.items():
-        if re.match(signature, source.head):
-            stream = io.BufferedReader(_Unpacking(source, codec), _BUFFER)
-            return unpacked(Source(source.name, stream, source.columns, source))
-    return source
+    if not (codec := codec_of(source.head)):
+        return source
+    stream = io.BufferedReader(_Unpacking(source, codec), _BUFFER)
+    return unpacked(Source(source.name, stream, source.columns, source))
+
+
+def codec_of(head: bytes) -> str | None:
+    return next((codec for start, codec in _CODECS.items() if re.match(start, head)), None)
 
 
 class _Unpacking(io.RawIOBase):

@@ -50,7 +50,7 @@ class Decision:
                         passage._replace(page=bisect_right(document.page_starts, passage.start))
                         for passage in located["passages"]
                     )
-            elif error := self._prepared.errors.get(index) or _unread_error(document):
+            elif error := self._prepared.errors.get(index) or unread_error(document):
                 trial = None
                 fields |= {"verdict": "error", "error": error}
             else:
@@ -100,7 +100,7 @@ def key_fields(key: Key) -> dict[str, Any]:
     }
 
 
-def _unread_error(document: Document) -> str | None:
+def unread_error(document: Document) -> str | None:
     """Why a document without a mark cannot be cleared."""
     if not document.unread:
         return None

@@ -11,6 +11,7 @@ from pivotmark.documents.readers.jsonl import parse_line
 from pivotmark.documents.readers.source import Source
 from pivotmark.errors import PivotmarkError
 
+NO_ANSWER = "the stream holds no text by an assistant, in a form that is known"
 _LAST_EVENTS = ("message_stop", "response.completed")
 _OTHER_LINES = (b"event:", b"id:", b"retry:", b":")
 
@@ -31,7 +32,7 @@ def read(source: Source) -> Iterator[Document]:
         if (size := size + len(piece.text)) > MAX_BYTES:
             raise PivotmarkError(f"the stream's text is {TOO_LARGE}; split it")
     if not answers:
-        raise PivotmarkError("the stream holds no text by an assistant, in a form that is known")
+        raise PivotmarkError(NO_ANSWER)
     if len(unread) > 3:
         unread[2:] = [Unread(f"{len(unread) - 2:,} more lines", True)]
     for number, texts in enumerate(answers.values(), 1):
