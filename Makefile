@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+WORKERS ?= 2
 BIN = $(VENV)/bin
 BENCH = $(BIN)/python -m benchmarks
 # Pinned, so that every machine tests with the same build.
@@ -10,8 +11,9 @@ TORCH ?= torch==2.13.0
 demo: $(VENV)/demo.ready
 	$(BIN)/pivotmark demo
 
+# A file's tests share a worker, and so their models and servers. Each worker gets one core.
 test: $(VENV)/dev.ready
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=$(WORKERS) --dist=loadfile --durations=20
 
 lint: $(VENV)/dev.ready
 	$(BIN)/ruff check .
