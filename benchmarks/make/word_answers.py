@@ -118,6 +118,7 @@ def main():
     parser.add_argument("--languages", nargs="+", default=["English"], help=", ".join(LANGUAGES))
     parser.add_argument("--marks", nargs="+", default=MARKS, choices=MARKS)
     parser.add_argument("--count", type=int, default=32, help="prompts in each language")
+    parser.add_argument("--repeats", type=int, default=1, help="answers to a prompt under one key")
     parser.add_argument("--temperature", type=float, default=0.7)
     parser.add_argument("--top-k", type=int, default=256)
     parser.add_argument("--max-tokens", type=int, default=200)
@@ -132,7 +133,7 @@ def main():
         )
         for row in rows
     ]
-    pieces = spellings(tokenizer)
+    rows, keys, pieces = rows * args.repeats, keys * args.repeats, spellings(tokenizer)
     sequences = [
         None if row[3] == "none" else Sampler(key, pieces).start(rng)
         for row, key in zip(rows, keys, strict=True)
