@@ -36,7 +36,8 @@ class Spellings(NamedTuple):
     @classmethod
     def of(cls, pieces: Sequence[bytes]) -> "Spellings":
         lengths = [0, *map(len, pieces)]
-        return cls(np.frombuffer(b"".join(pieces), np.uint8), np.cumsum(lengths), max(lengths))
+        data = np.frombuffer(b"".join([*pieces, b"\0"]), np.uint8)  # every start can be read
+        return cls(data, np.cumsum(lengths), max(lengths))
 
 
 class Answer:
@@ -105,6 +106,22 @@ def _read_on(
 
 
 @kernel
+def _gathered(data: Bytes, bounds: Ints, pieces: Ints) -> tuple[Bytes, Ints]:
+    """These pieces' bytes, end to end. Loops without branches wait for all cache misses at once."""
+    starts, ends, last = np.empty_like(pieces), np.zeros(len(pieces) + 1, np.int64), len(bounds) - 1
+    for index, piece in enumerate(pieces):
+        starts[index] = bounds[min(piece, last)]
+        ends[index + 1] = ends[index] + bounds[min(piece + 1, last)] - starts[index]
+    own = np.empty(ends[-1] + 1, np.uint8)
+    for index in range(len(pieces)):
+        own[ends[index]] = data[starts[index]]
+    for index in range(len(pieces)):
+        for offset in range(1, ends[index + 1] - ends[index]):
+            own[ends[index] + offset] = data[starts[index] + offset]
+    return own, ends
+
+
+@kernel
 def _new_stems(
     table: Folding,
     reader: Reader,
@@ -120,10 +137,9 @@ def _new_stems(
     unfinished = words[count : flush(reader, words, None, count, False)].copy()
     contexts, stems = np.zeros(len(pieces), np.int64), np.full(len(pieces), NO_STEM)
     go_on = np.zeros(len(pieces), np.bool_)
-    for index, piece in enumerate(pieces):
-        if piece + 1 >= len(bounds):
-            continue
-        start, stop = bounds[piece], bounds[piece + 1]
+    data, bounds = _gathered(data, bounds, pieces)
+    for index in range(len(pieces)):
+        start, stop = bounds[index], bounds[index + 1]
         after, end = read(table, reader, data, start, stop, words, None, count, False)
         at, end = count, flush(after, words, None, end, False)
         while at < min(end, count + len(unfinished)):

@@ -12,7 +12,7 @@ import numpy as np
 from pivotmark.arrays import Floats, Ints
 from pivotmark.jit import kernel, portable
 
-_MOST = 1024  # tokens in a part
+_MOST = 512  # tokens in a part
 # The likeliest part holds the tokens within the widest of these gaps of the top logit that fits.
 _GAPS = (16.0, 12.0, 10.0, 8.5, 7.0, 5.5, 4.0, 2.0)
 
