@@ -10,8 +10,8 @@ import numpy as np
 
 from pivotmark import Key, Verifier
 from pivotmark.cli.rewrite import EMBEDDING_MODEL, ENTAILMENT_MODEL
-from pivotmark.rewrite.draft import Draft
 from pivotmark.rewrite.layout import paragraphs
+from pivotmark.rewrite.manuscript import Manuscript
 from pivotmark.rewrite.meaning import Meaning
 from pivotmark.rewrite.rewriter import Effort, Rewriter
 from pivotmark.rewrite.search import Search
@@ -34,18 +34,18 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--pairs", type=Path, help="a new file for each part and its paraphrase")
     args = parser.parse_args()
-    rng, kinds, drafts = random.Random(args.seed), [], []
+    rng, kinds, manuscripts = random.Random(args.seed), [], []
     for kind in args.kinds:
         with (args.human / f"{kind}.jsonl").open() as file:
             texts = [opening(json.loads(line)["text"], args.words) for line in file]
         fitting = [text for text in texts if args.words <= len(text.split()) < 1.3 * args.words]
-        drafts += map(Draft, rng.sample(fitting, args.count))
+        manuscripts += map(Manuscript, rng.sample(fitting, args.count))
         kinds += [kind] * args.count
     key = Key.new(args.model, settings={"secret": rng.randbytes(16).hex()})
     meaning = Meaning(EMBEDDING_MODEL, ENTAILMENT_MODEL)
     rewriter = Rewriter(key, Search(args.model, key), meaning, Effort(attempts=args.attempts))
-    done = rewriter.rewrite(drafts)
-    before = Verifier(key).check_many([draft.text for draft in drafts])
+    done = rewriter.rewrite(manuscripts)
+    before = Verifier(key).check_many([manuscript.text for manuscript in manuscripts])
 
     print("kind    tokens  parts  changed  similarity  log10 p before  after  verdict")
     for kind, plain, each in zip(kinds, before, done, strict=True):

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from pivotmark import stats
     from pivotmark.documents.document import Document
     from pivotmark.documents.inputs import read_inputs
-    from pivotmark.errors import PivotmarkError
+    from pivotmark.errors import PivotmarkError, UnmarkedWarning
     from pivotmark.generate.sampler import Sampler
     from pivotmark.generate.transformers_hook import for_transformers
     from pivotmark.generate.writer import Sampling, Writer
@@ -25,6 +25,7 @@ __all__ = [
     "Result",
     "Sampler",
     "Sampling",
+    "UnmarkedWarning",
     "Verifier",
     "Writer",
     "for_transformers",
@@ -43,6 +44,7 @@ _HOMES = {
     "Result": "verify.result",
     "Sampler": "generate.sampler",
     "Sampling": "generate.writer",
+    "UnmarkedWarning": "errors",
     "Verifier": "verify.verifier",
     "Writer": "generate.writer",
     "for_transformers": "generate.transformers_hook",

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pivotmark import PivotmarkError
-from pivotmark.rewrite.draft import Draft
+from pivotmark.rewrite.manuscript import Manuscript
 from pivotmark.rewrite.parts import sentences
 
 PROSE = "The river rose through the night and by morning it had covered the lower fields."
@@ -52,11 +52,11 @@ Too short to mark.
 
 
 def shouted(text):
-    draft = Draft(text)
-    parts = draft.parts()
+    manuscript = Manuscript(text)
+    parts = manuscript.parts()
     for part in parts:
         part.text = part.original.upper()
-    return draft.with_parts(parts)
+    return manuscript.with_parts(parts)
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
@@ -72,15 +72,15 @@ def test_only_prose_changes(line_end):
 @pytest.mark.parametrize(("marker", "indent"), [("", ""), ("1. ", "   ")])
 def test_wrapped_lines_are_one_paragraph_and_are_wrapped_again(line_end, marker, indent):
     text = marker + WRAPPED.replace("\n", line_end + indent) + line_end
-    assert [part.original for part in Draft(text).parts()] == [WRAPPED.replace("\n", " ")]
+    assert [part.original for part in Manuscript(text).parts()] == [WRAPPED.replace("\n", " ")]
     assert shouted(text) == text.upper()
 
 
 def test_wrapping_starts_no_list():
-    draft = Draft(WRAPPED)
-    (part,) = draft.parts()
+    manuscript = Manuscript(WRAPPED)
+    (part,) = manuscript.parts()
     part.text = "a" * 55 + " - and more"
-    assert draft.with_parts([part]) == part.text
+    assert manuscript.with_parts([part]) == part.text
 
 
 @pytest.mark.parametrize(
@@ -92,12 +92,12 @@ def test_wrapping_starts_no_list():
     ],
 )
 def test_verse_and_programs_are_left_alone(line):
-    assert not Draft(f"{line}\n" * 4).places
+    assert not Manuscript(f"{line}\n" * 4).places
 
 
 def test_a_long_paragraph_is_cut_between_sentences_and_around_quotations():
     quoting = f'He wrote, "{PROSE} {PROSE}"'
-    parts = Draft(f"\n\n{f'{PROSE} ' * 4}{quoting} {PROSE}").parts()
+    parts = Manuscript(f"\n\n{f'{PROSE} ' * 4}{quoting} {PROSE}").parts()
     assert [part.original for part in parts] == [f"{PROSE} {PROSE}"] * 2 + [PROSE]
     assert {part.line for part in parts} == {3}
 
@@ -118,7 +118,7 @@ def test_nothing_but_spacing_moves(pieces):
 def test_files_are_read_with_their_line_ends(tmp_path, encoding):
     text = f"Café\r\n\r\n{PROSE}\r\n"
     (path := tmp_path / "a.md").write_bytes(text.encode(encoding))
-    assert Draft.read(str(path)).text == text
+    assert Manuscript.read(str(path)).text == text
 
 
 @pytest.mark.parametrize(
@@ -137,4 +137,4 @@ def test_bad_files_are_named(tmp_path, name, data, cause):
     if data is not None:
         (tmp_path / name).write_bytes(data)
     with pytest.raises(PivotmarkError, match=f"{name}.*{cause}"):
-        Draft.read(str(tmp_path / name))
+        Manuscript.read(str(tmp_path / name))

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from pivotmark import PivotmarkError, Verifier
 from pivotmark.cli.app import app
-from pivotmark.rewrite.draft import Draft
+from pivotmark.rewrite.manuscript import Manuscript
 from pivotmark.rewrite.rewriter import Effort, Rewriter
 
 PROSE = "The river rose through the night and by morning it had covered the lower fields."
@@ -33,7 +33,7 @@ def meaning(whole=0.9, weakest_sentence=0.9, entailment=0.9):
 
 def rewritten(key, text, answer, judge=None):
     rewriter = Rewriter(key, paraphraser(key, answer), judge or meaning(), Effort())
-    return rewriter.rewrite([Draft(text)])[0]
+    return rewriter.rewrite([Manuscript(text)])[0]
 
 
 @pytest.fixture(scope="module")

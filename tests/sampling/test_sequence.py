@@ -53,7 +53,7 @@ def test_a_batch_may_be_given_only_its_last_ids(key):
         (lambda sequence: sequence.append(-1), "token ids"),
         (lambda sequence: sequence.append("word"), "key on words"),
         (lambda sequence: sequence.choose(["a"], [1]), "key on words"),
-        (lambda sequence: sequence.sample(LOGITS), "batch, vocabulary"),
+        (lambda sequence: sequence.sample(LOGITS), "one row"),
     ],
 )
 def test_misuse_names_its_cause(key, act, cause):
@@ -75,3 +75,14 @@ def test_spellings_write_what_the_tokenizer_decodes(name):
 def test_pieces_that_cannot_be_had_are_refused(vocabulary):
     with pytest.raises(PivotmarkError, match="each token writes"):
         spellings(vocabulary)
+
+
+def test_logits_on_a_gpu_are_not_copied_to_the_host(key):
+    import torch
+
+    class OnDevice(torch.Tensor):
+        is_cuda, cpu = True, None
+
+    sequence = Sampler(key).start(seed=0)
+    ids = [sequence.sample(torch.tensor(row).as_subclass(OnDevice)) for row in LOGITS]
+    assert Verifier(key).check(ids).detected

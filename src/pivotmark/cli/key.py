@@ -76,7 +76,9 @@ def new(
     ] = None,
     scheme: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help=f"One of: {', '.join(BUILT_IN)}. [default: gumbel]"),
+        typer.Option(
+            metavar="NAME", help=f"{', '.join(BUILT_IN)}, or FILE.py:Class. [default: gumbel]"
+        ),
     ] = None,
     engine: Annotated[
         str | None, typer.Option(metavar="NAME", help="Make the key in this engine's format.")

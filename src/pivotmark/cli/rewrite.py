@@ -48,11 +48,11 @@ def rewrite(
 ) -> None:
     """Mark existing text by paraphrasing it with a language model."""
     from pivotmark.keys.key import Key
-    from pivotmark.rewrite.draft import Draft
+    from pivotmark.rewrite.manuscript import Manuscript
     from pivotmark.rewrite.rewriter import Effort, Rewriter
 
     key = Key.load(key_path).with_payload(payload)
-    effort, draft = Effort(attempts, min_similarity), Draft.read(file)
+    effort, manuscript = Effort(attempts, min_similarity), Manuscript.read(file)
     key.vocabulary.require_same(model, "the model")
     with _new_file(output) as save:
         from pivotmark.rewrite.meaning import Meaning
@@ -60,8 +60,8 @@ def rewrite(
 
         meaning = Meaning(embedding_model, None if entailment_model == "none" else entailment_model)
         rewriter = Rewriter(key, Search(model, key), meaning, effort)
-        with progress_bar("Rewriting", attempts * len(draft.places)) as advance:
-            (done,) = rewriter.rewrite([draft], advance)
+        with progress_bar("Rewriting", attempts * len(manuscript.places)) as advance:
+            (done,) = rewriter.rewrite([manuscript], advance)
         save(done.text)
     if as_json:
         print(json.dumps(done.to_dict() | {"id": file} | ({} if output else {"text": done.text})))
@@ -83,8 +83,8 @@ def _new_file(path: Path | None) -> Iterator[Callable[[str], object]]:
         return
 
     def save(text: str) -> None:
-        with writing(str(path)), written_whole(path, replace=False) as draft:
-            draft.write_bytes(text.encode())
+        with writing(str(path)), written_whole(path, replace=False) as manuscript:
+            manuscript.write_bytes(text.encode())
 
     if os.path.lexists(path):
         raise PivotmarkError(f"{path} exists, and rewrite never writes over a file")

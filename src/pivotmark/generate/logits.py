@@ -28,19 +28,15 @@ def require_drawable(row: int, top: float) -> None:
 class HostLogits:
     """NumPy arrays, and tensors that are read as such."""
 
-    def __init__(self, logits: Any) -> None:
+    def __init__(self, logits: Any, markers: Sequence[Scheme | Memory]) -> None:
+        self._markers = markers
         if hasattr(logits, "detach"):
             logits = logits.detach().cpu()
             logits = (logits if logits.element_size() == 8 else logits.float()).numpy()
         precision = np.float64 if logits.dtype.itemsize == 8 else np.float32
         self._logits = np.ascontiguousarray(logits, precision)
 
-    def sample(
-        self,
-        markers: Sequence[Scheme | Memory],
-        contexts: Sequence[TokenIds | None],
-        rng: np.random.Generator,
-    ) -> list[int]:
+    def sample(self, contexts: Sequence[TokenIds | None], rng: np.random.Generator) -> list[int]:
         """A token for each row: by its marker, or freely where its context is None."""
         tokens = []
         for row, (logits, context) in enumerate(zip(self._logits, contexts, strict=True)):
@@ -49,7 +45,7 @@ class HostLogits:
             if context is None:
                 tokens.append(sample_freely(Step(logits, likeliest, NO_CONTEXT, rng)))
             else:
-                tokens.append(markers[row].sample(Step(logits, likeliest, context, rng)))
+                tokens.append(self._markers[row].sample(Step(logits, likeliest, context, rng)))
         return tokens
 
     def surprisal(self, row: int, token: int) -> float:

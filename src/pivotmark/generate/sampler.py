@@ -7,7 +7,7 @@ import numpy as np
 
 from pivotmark.arrays import TokenIds
 from pivotmark.errors import PivotmarkError
-from pivotmark.generate.sequence import MarkedSequence, sample_each
+from pivotmark.generate.sequence import MarkedSequence, readable, sample_each
 from pivotmark.generate.spellings import spellings
 from pivotmark.keys.key import Key
 from pivotmark.schemes.selector import Selector
@@ -73,13 +73,24 @@ class Sampler:
         logits = logits if hasattr(logits, "ndim") else np.asarray(logits)
         if logits.ndim == 1:
             return self.sample(logits[None], ids, state)[0]
-        if state is None and self._new_memory:
+        histories = _histories(ids, len(logits))
+        if state is not None:
+            tokens = sample_each(self._following(histories, state), logits)
+        elif self._new_memory is None:
+            contexts = [self._scheme.source.next_context(history) for history in histories]
+            tokens = readable(logits, self._scheme).sample(contexts, np.random.default_rng())
+        else:
             raise PivotmarkError(
                 "a key on words remembers each sequence's earlier steps: pass a state from "
                 "`new_state()`, or use `start()`"
             )
-        histories = _histories(ids, len(logits))
-        state = state or self.new_state(free_bits=0.0)
+        if hasattr(logits, "detach"):
+            import torch
+
+            return torch.tensor(tokens, dtype=torch.long, device=logits.device)
+        return np.array(tokens, np.int64)
+
+    def _following(self, histories: list[TokenIds], state: State) -> list[MarkedSequence]:
         state.sequences = state.sequences or [
             self.start(state.rng, free_bits=state.free_bits) for _ in histories
         ]
@@ -91,12 +102,7 @@ class Sampler:
         for sequence, history in zip(state.sequences, histories, strict=True):
             # A caller may pass only the last few ids, which must not start the opening anew.
             sequence.follow(history, keep_opening=True)
-        tokens = sample_each(state.sequences, logits)
-        if hasattr(logits, "detach"):
-            import torch
-
-            return torch.tensor(tokens, dtype=torch.long, device=logits.device)
-        return np.array(tokens, np.int64)
+        return state.sequences
 
 
 def _histories(ids: Any, batch: int) -> list[TokenIds]:

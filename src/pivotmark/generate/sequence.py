@@ -50,7 +50,9 @@ class MarkedSequence:
     def sample(self, logits: Any) -> int:
         """The next token, from one row of logits after temperature, top-k and top-p."""
         logits = logits if hasattr(logits, "ndim") else np.asarray(logits)
-        return sample_each([self], logits[None] if logits.ndim == 1 else logits)[0]
+        if logits.ndim != 1 and logits.shape[:-1] != (1,):
+            raise PivotmarkError(f"a sequence takes one row of logits, not {list(logits.shape)}")
+        return sample_each([self], logits.reshape(1, logits.shape[-1]))[0]
 
     def choose(
         self, pieces: Sequence[Piece], probabilities: Any, sampled: Piece | None = None
@@ -88,16 +90,11 @@ class MarkedSequence:
         """Go on with a token id, or a piece of text, that the key did not choose."""
         if isinstance(piece, str | bytes):
             self._text_memory().append(_bytes(piece))
-            piece = _NO_ID
+            self._push(_NO_ID)
         elif not 0 <= piece < _NO_ID:
             raise PivotmarkError("ids must be token ids: whole numbers from 0")
-        elif self._memory is not None:
-            # A model may have more rows than its tokenizer has tokens; those write nothing.
-            pieces = self._known_pieces()
-            self._memory.append(pieces[piece] if piece < len(pieces) else b"")
-        self._reserve(self._length + 1)
-        self._ids[self._length] = piece
-        self._length += 1
+        else:
+            self._push(piece)
 
     def roll_back(self, length: int) -> None:
         """Keep the first `length` pieces, as if nothing had come after them."""
@@ -123,10 +120,9 @@ class MarkedSequence:
             self._opening = [(-1, self._opening[-1][1])]
         self.roll_back(int(parting[0]) if len(parting) else shared)
         if self._memory is None:
-            self._reserve(len(ids))
-            self._ids[: len(ids)], self._length = ids, len(ids)
+            self._ids, self._length = ids.copy(), len(ids)
         for token in ids[self._length :].tolist():
-            self.append(token)
+            self._push(token)
 
     def _context(self) -> TokenIds | None:
         if self._memory is not None:
@@ -135,12 +131,18 @@ class MarkedSequence:
         written = self._ids[: self._length]
         return None if self.in_opening else self._scheme.source.next_context(written)
 
+    def _push(self, token: int) -> None:
+        if self._memory is not None and token != _NO_ID:
+            # A model may have more rows than its tokenizer has tokens; those write nothing.
+            pieces = self._known_pieces()
+            self._memory.append(pieces[token] if token < len(pieces) else b"")
+        if self._length == len(self._ids):
+            self._ids = np.concatenate([self._ids, np.empty(self._length + 1, np.uint32)])
+        self._ids[self._length] = token
+        self._length += 1
+
     def _spend(self, surprisal: float) -> None:
         self._opening.append((self._length, self._opening[-1][1] + surprisal / math.log(2)))
-
-    def _reserve(self, length: int) -> None:
-        if length > len(self._ids):
-            self._ids = np.concatenate([self._ids, np.empty(length, np.uint32)])
 
     def _text_memory(self) -> Memory:
         if self._memory is None:
@@ -161,27 +163,27 @@ class MarkedSequence:
 
 def sample_each(sequences: Sequence[MarkedSequence], logits: Any) -> list[int]:
     """One step of a sampler's sequences, from a row of logits for each."""
-    if logits.ndim != 2 or not logits.shape[1] or len(logits) != len(sequences):
-        raise PivotmarkError(f"logits must be [batch, vocabulary], not {list(logits.shape)}")
     if not sequences:
         return []
     scheme, rng = sequences[0]._scheme, sequences[0]._rng
-    contexts = [sequence._context() for sequence in sequences]
-    rows: Any
-    if getattr(logits, "is_cuda", False) and (race := scheme.as_race()):
-        from pivotmark.generate.device_logits import DeviceLogits
-
-        rows = DeviceLogits(logits, race)
-        tokens = rows.sample(contexts, rng)
-    else:
-        rows = HostLogits(logits)
-        markers = [scheme if each._memory is None else each._memory for each in sequences]
-        tokens = rows.sample(markers, contexts, rng)
+    rows = readable(logits, scheme, [s._memory for s in sequences if s._memory is not None])
+    tokens = rows.sample([sequence._context() for sequence in sequences], rng)
     for row, (sequence, token) in enumerate(zip(sequences, tokens, strict=True)):
         if sequence.in_opening:
             sequence._spend(rows.surprisal(row, token))
-        sequence.append(token)
+        sequence._push(token)
     return tokens
+
+
+def readable(logits: Any, scheme: Scheme, memories: Sequence[Memory] = ()) -> Any:
+    """The logits, ready to be sampled where they lie if the scheme can, and else on the host."""
+    if logits.ndim != 2 or not logits.shape[1]:
+        raise PivotmarkError(f"logits must be [batch, vocabulary], not {list(logits.shape)}")
+    if getattr(logits, "is_cuda", False) and not memories and (race := scheme.as_race()):
+        from pivotmark.generate.device_logits import DeviceLogits
+
+        return DeviceLogits(logits, race)
+    return HostLogits(logits, memories or [scheme] * len(logits))
 
 
 def _bytes(piece: str | bytes) -> bytes:

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from pivotmark.errors import PivotmarkError
 from pivotmark.keys.key import Key
-from pivotmark.rewrite.draft import Draft
 from pivotmark.rewrite.fixed import what_changed
 from pivotmark.rewrite.layout import is_paragraph
+from pivotmark.rewrite.manuscript import Manuscript
 from pivotmark.rewrite.outcome import LENGTHS, Part, Rewritten
 from pivotmark.rewrite.strength import ENOUGH_PER_TOKEN, strengths
 from pivotmark.verify.verifier import Verifier
@@ -46,10 +46,12 @@ class Rewriter:
         self._tokenizer, self._verifier = key.unit, Verifier(key)
 
     def rewrite(
-        self, drafts: Sequence[Draft], advance: Callable[[int], None] = lambda attempts: None
+        self,
+        manuscripts: Sequence[Manuscript],
+        advance: Callable[[int], None] = lambda attempts: None,
     ) -> list[Rewritten]:
         """`advance` is told of attempts made or no longer needed."""
-        by_draft = [draft.parts() for draft in drafts]
+        by_draft = [manuscript.parts() for manuscript in manuscripts]
         pending = sorted((p for own in by_draft for p in own), key=lambda p: len(p.original))
         ids = self._tokenizer.encode([part.original for part in pending])
         for part, strength, tokens in zip(
@@ -68,7 +70,10 @@ class Rewriter:
                     faithful = outcome in ("kept", "no stronger")
                     part.caution *= _BOLDER if faithful else _MORE_CAUTIOUS
                 advance(len(batch))
-        texts = [draft.with_parts(own) for draft, own in zip(drafts, by_draft, strict=True)]
+        texts = [
+            manuscript.with_parts(own)
+            for manuscript, own in zip(manuscripts, by_draft, strict=True)
+        ]
         return list(map(Rewritten, texts, self._verifier.check_many(texts), by_draft))
 
     def _attempt(self, part: Part, texts: list[str]) -> str:

@@ -17,7 +17,7 @@ from pivotmark.rewrite.parts import parts
 MOST_CHARACTERS = 1_000_000
 
 
-class Draft:
+class Manuscript:
     """A text, with the places of the parts that can be paraphrased."""
 
     def __init__(self, text: str) -> None:
@@ -29,7 +29,7 @@ class Draft:
         self.places = [(p, *span) for p in paragraphs(text) for span in parts(p.text)]
 
     @classmethod
-    def read(cls, name: str) -> "Draft":
+    def read(cls, name: str) -> "Manuscript":
         """From a file of plain text or Markdown, or `-`. Other formats could not be put back."""
         try:
             with nullcontext(sys.stdin.buffer) if name == STDIN else open(name, "rb") as stream:
