@@ -80,6 +80,12 @@ def test_a_saved_stream_is_put_together(name):
     assert texts(name, "".join(map(STREAMS[name], pieces))) == [ANSWER]
 
 
+def test_a_stream_may_be_saved_with_its_headers():
+    saved = f"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\n\r\ndata: {chunk('a')}\n\n"
+    (document,) = read_bytes("out.txt", saved.encode())
+    assert (document.text, document.unread) == ("a", [])
+
+
 def test_streams_and_choices_stay_apart_and_a_broken_line_is_named():
     lines = [chunk("a"), chunk("x", 1), chunk("b"), "[DONE]", chunk("c"), '{"choi']
     documents = list(read_bytes("s.txt", "".join(f"data: {line}\n" for line in lines).encode()))

@@ -51,9 +51,9 @@ _BY_SURE_OPENING = {
 }
 # A saved stream, whatever it is called.
 _EVENTS = re.compile(
-    rb'(((event|id|retry)?:[^\n]*)?\r?\n)*data: ?\{\s*"'
-    rb'|\{[^\n]*("choices": ?\[[^\n]*"delta":|"chat\.completion\.chunk"|"done": ?false)[^\n]*\}'
-    rb"\s*\n"
+    rb'(HTTP/[^\n]*\n(%s)*)?(((event|id|retry)?:[^\n]*)?\r?\n)*data: ?\{\s*"' % _HEADER
+    + rb'|\{(?=[^\n]*\}\s*\n)[^\n]*("choices": ?\[[^\n]*"delta":|"chat\.completion\.chunk"'
+    rb'|"(response|message)":[^\n]*"done": ?false)'
 )
 _LOGGED_CHAT = re.compile(rb'\{[^\n]*"(messages|choices)": ?\[ ?\{[^\n]*"(role|text)":')
 # For standard input and unknown suffixes.

@@ -1,5 +1,6 @@
 """A saved stream of a chat API: server-sent events, or a line of JSON for each piece."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from pivotmark.errors import PivotmarkError
 
 NO_ANSWER = "the stream holds no text by an assistant, in a form that is known"
 _LAST_EVENTS = ("message_stop", "response.completed")
-_OTHER_LINES = (b"event:", b"id:", b"retry:", b":")
+_OTHER_LINE = re.compile(rb"HTTP/|[\w-]*:")  # comments, other fields and saved headers
 
 
 class Piece(NamedTuple):
@@ -48,7 +49,7 @@ def pieces(source: Source) -> Iterator[Piece | Unread]:
     for number, line in enumerate(utf8_lines(source), 1):
         if line is not None:
             line = without_bom(line).removeprefix(b"data:").strip()
-            if not line or line.startswith(_OTHER_LINES):
+            if not line or _OTHER_LINE.match(line):
                 continue
         if line == b"[DONE]":
             ended += 1
