@@ -128,6 +128,21 @@ def test_a_bad_json_row_spoils_only_itself(encoding):
     assert documents[0].prompt == "why?"
 
 
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("a.jsonl", b'[\n{"text": "MK"}\n]\n'),
+        ("a.jsonl", b'[{"role": "assistant", "content": "MK"}]\n[{"role": "ai", "content": "MK"}]'),
+        ("a.txt", b'data: {"choices": [{"text": "MK"}]}\r\rdata: [DONE]\r'),
+        ("a.fasta", b">one\nMK\n"),
+        ("a.csv", b"text,note\nMK,%s\0\n" % (b"padded " * 9)),
+    ],
+)
+def test_a_file_in_an_unusual_form_is_read_and_has_its_digest(name, data):
+    found = {(document.text, document.sha256) for document in read_bytes(name, data)}
+    assert found == {("MK", hashlib.sha256(data).hexdigest())}
+
+
 def test_a_json_row_that_is_not_utf8_is_named():
     bad, good = read_bytes("r.jsonl", '{"text": "café"}\n{"text": "tea"}'.encode("cp1252"))
     assert "UTF-8" in bad.error

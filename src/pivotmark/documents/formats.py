@@ -51,7 +51,8 @@ _BY_SURE_OPENING = {
 }
 # A saved stream, whatever it is called.
 _EVENTS = re.compile(
-    rb'(HTTP/[^\n]*\n(%s)*)?(((event|id|retry)?:[^\n]*)?\r?\n)*data: ?\{\s*"' % _HEADER
+    rb'(HTTP/[^\n]*\n(%s)*)?(((event|id|retry)?:[^\n]*)?\r?\n)*data: ?\{\s*"'
+    % _HEADER
     + rb'|\{(?=[^\n]*\}\s*\n)[^\n]*("choices": ?\[[^\n]*"delta":|"chat\.completion\.chunk"'
     rb'|"(response|message)":[^\n]*"done": ?false)'
 )
@@ -93,6 +94,8 @@ def reader_name(name: str, head: bytes, otherwise: str = "plain", *, rows: bool 
     opening = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")  # in any UTF
     if named in (None, "plain", "jsonl", "json_file") and _EVENTS.match(opening):
         return "events"
+    if named == "jsonl" and re.match(rb"\[\s*\{", opening):
+        return "json_file"
     if named == "plain" and opening.startswith(b'{"') and (rows or _LOGGED_CHAT.match(opening)):
         return "jsonl"
     if named in (None, "plain") and (sure := _matching(_BY_SURE_OPENING, opening)):

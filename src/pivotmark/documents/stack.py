@@ -54,7 +54,7 @@ def opened(outer: Source) -> tuple[Source, str]:
     reader = reader_name(source.name, source.head, otherwise, rows=bool(source.columns.texts))
     if reader == "zip":
         reader = package_reader(source.package)
-    elif reader == "json_file" and _has_an_object_on_each_line(source):
+    elif reader == "json_file" and _has_a_row_on_each_line(source):
         reader = "jsonl"
     if reader == "jsonl" and not outer.depth:
         source.budget.lift()  # a corpus may be of any size, and is never held in memory
@@ -81,11 +81,12 @@ def cause(error: Exception) -> str:
     return f"the file is damaged ({type(error).__name__})"
 
 
-def _has_an_object_on_each_line(source: Source) -> bool:
+def _has_a_row_on_each_line(source: Source) -> bool:
     """Public corpora often call JSON Lines `.json.gz`."""
     first, *more = source.peek_lines(2)
     row = first.replace(b"\0", b"").strip(b"\xef\xbb\xbf\xfe\xff \t\r\n")
-    return bool(more) and row[:1] + row[-1:] == b"{}"
+    ends = row[:1] + row[-1:]
+    return bool(more) and (ends == b"{}" or (ends == b"[]" and more[0][:1] in b"[{"))
 
 
 def _is_blank(text: str) -> bool:

@@ -138,7 +138,9 @@ def _require_same(path: Path, manifest: dict[str, Any]) -> None:
         earlier, manifest = _comparable(earlier), _comparable(manifest)
     except (ValueError, TypeError, KeyError):
         raise PivotmarkError(f"{path / _MANIFEST} is damaged; scan into a new folder") from None
-    if changed := [name for name, value in manifest.items() if earlier.get(name) != value]:
+    # Each row's p-value holds whichever version found it, so an upgrade may finish a scan.
+    settings = {name: value for name, value in manifest.items() if name != "version"}
+    if changed := [name for name, value in settings.items() if earlier.get(name) != value]:
         raise PivotmarkError(
             f"{path} holds a scan that differs from this one in: {', '.join(changed)}; results "
             "are never mixed, so scan into a new folder or delete that one"

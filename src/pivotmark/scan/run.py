@@ -7,6 +7,7 @@ from typing import Any
 
 from pivotmark import __version__
 from pivotmark.errors import PivotmarkError, require_extra
+from pivotmark.keys.key import Key
 from pivotmark.progress import progress_bar
 from pivotmark.scan.checker import Checker
 from pivotmark.scan.corpus import Unit, fingerprint, list_units
@@ -62,11 +63,17 @@ def _keep(
             advance(step)
 
 
+def _identity(key: Key) -> dict[str, str]:
+    """What decides the key's verdicts. Retiring it does not spoil a stopped scan."""
+    fields = ("name", "id", "scheme", "format", "settings", "device", "tokenizer", "fingerprint")
+    return {name: value for name, value in key.describe().items() if name in fields}
+
+
 def _manifest(job: Job, units: Sequence[Unit]) -> dict[str, Any]:
     texts = job.columns.texts
     return {
         "version": __version__,
-        "keys": [key.describe() for key in job.keys],
+        "keys": [_identity(key) for key in job.keys],
         "test": job.test,
         "alpha": job.alpha,
         "repair": job.repair,

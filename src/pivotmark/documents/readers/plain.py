@@ -35,6 +35,6 @@ def decode(data: bytes) -> str:
         text = data.decode(found["encoding"] or "utf-8")
     except UnicodeDecodeError:
         raise PivotmarkError(_NOT_TEXT) from None
-    if "\0" in text:
+    if 50 * text.count("\0") > len(text):  # exports leave a few
         raise PivotmarkError(_NOT_TEXT)
     return text.removeprefix("\ufeff")

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from pivotmark.documents.package import Package
 
 HEAD_BYTES = 1024
+_BUFFER = 1 << 18
 
 
 class Source:
@@ -57,9 +58,8 @@ class Source:
         return self._whole
 
     def streamed(self) -> BinaryIO:
-        if self._start is not None:
-            return self.seekable()
-        return io.BufferedReader(_Rejoined(self.head, self._rest))
+        """The bytes from the start. Closing the stream leaves the file open."""
+        return io.BufferedReader(_Rejoined(self.head, self._rest), _BUFFER)
 
     def seekable(self) -> BinaryIO:
         """The file at its start. Only one that comes down a pipe is held in memory."""

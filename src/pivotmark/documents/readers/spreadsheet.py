@@ -32,7 +32,7 @@ def _sheets(book: CalamineWorkbook, source: Source) -> Iterator[Document]:
     titles = [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     first_problem, found = None, False
     for title in titles:
-        sheet = book.get_sheet_by_name(title)
+        sheet = book.get_sheet_by_name(title, load_merged_cells=False)
         if sheet.start is None:
             continue
         name = f"{source.name} [{title}]" if len(titles) > 1 else source.name
