@@ -5,7 +5,7 @@ from marking import numbered_key
 from pivotmark import PivotmarkError
 from pivotmark.lab.frame.bench import Bench
 from pivotmark.lab.frame.contenders import contenders
-from pivotmark.lab.frame.control import Control
+from pivotmark.lab.frame.control import Control, judged
 from pivotmark.lab.frame.figures import where
 from pivotmark.lab.material.scoring import with_repeats
 from pivotmark.units.batch import TokenBatch
@@ -39,6 +39,16 @@ def test_it_catches_what_the_manual_says(control, level, rate):
     rng, in_code = np.random.default_rng(0), np.tile(np.repeat([0, 1, 0], 4), 128)
     runs = [control.rows({}, rng.random(1536) < rate * in_code, level) for _ in range(100)]
     assert np.mean([failed(rows) for rows in runs]) > 0.9
+
+
+@pytest.mark.parametrize(("test", "others"), [("auto", "failed"), ("own mine", "passed")])
+def test_a_library_tests_failure_is_its_schemes(control, test, others):
+    contenders = [{"scheme": s, "test": t} for s in "ab" for t in (test, "log")]
+    alarms = [
+        row for n, c in enumerate(contenders) for row in control.rows(c, [n == 0] * 1536, 0.01)
+    ]
+    outcomes = [row["control"] for row in judged(contenders, alarms)]
+    assert outcomes == ["failed", others, "passed", "passed"]
 
 
 def test_your_text_joins_it(tmp_path):

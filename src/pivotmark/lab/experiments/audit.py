@@ -131,7 +131,7 @@ def control(bench: Bench, settings: Settings) -> Rows:
     """The whole check, under other keys of the audited key's kind."""
     key, human = Key.load(settings.key), Control(bench, settings.human, settings.wrong_keys)
     like = json.loads(key.to_json())["settings"]
-    tokenizer, found = key.vocabulary and key.vocabulary.name, []
+    tokenizer, found = key.vocabulary.name if key.vocabulary else None, []
     for number, texts in enumerate(counted("Control", human.texts)):
         if key.format == NATIVE:
             secret = {"secret": bench.rng("control", number).bytes(16).hex()}

@@ -28,7 +28,7 @@ from pivotmark.lab.frame.figures import (
 )
 from pivotmark.lab.material.editing import edited, edits_for
 from pivotmark.lab.material.rewording import TRANSLATOR, Rewording
-from pivotmark.lab.material.scoring import tokenizer_of, units
+from pivotmark.lab.material.scoring import tokenizer_of, units, with_repeats
 from pivotmark.lab.material.stored import stored
 from pivotmark.lab.material.texts import CHAT_MODEL, Author, lab_key, read_prompts
 from pivotmark.progress import counted
@@ -99,10 +99,9 @@ def _scored(
         after = units(key, author.model, list(islice(remaining, len(answers))))
         evidence.append(key.scheme.evidence(after))
         # An edit changes a pivot or leaves it exactly as it was.
-        pairs = zip(
-            *map(pivots_by_text, ([key.scheme.evidence(before)], evidence[-1:])), strict=True
-        )
-        kept += [float(np.isin(old, new).mean()) if len(old) else 0.0 for old, new in pairs]
+        old, new = (pivots_by_text([with_repeats(key, batch)]) for batch in (before, after))
+        pairs = zip(map(set, old), map(set, new), strict=True)
+        kept += [len(own & left) / max(len(own), 1) for own, left in pairs]
     return evidence, kept
 
 

@@ -110,7 +110,8 @@ _TITLES = {"overlap": "Mean intersection over union", "alarms": "Unmarked texts 
 
 
 def control(bench: Bench, settings: Settings) -> Rows:
-    human, rows = Control(bench, settings.human, settings.wrong_keys, each=1), []
+    human = Control(bench, settings.human, settings.wrong_keys, each=1)
+    rows: Rows = []
     texts = pivots_by_text(human.evidence())
 
     def alarms(locator: Locator) -> list[bool]:

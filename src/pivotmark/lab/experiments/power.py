@@ -114,13 +114,13 @@ def summary(rows: Rows) -> Iterator[str]:
     for labels, own in grouped(rows, *shared).items():
         yield grid(caption(labels), own, ["test"], across, "{value:4.0%}")
     title = "Ranking: texts detected with repeats dropped, on average over the conditions"
-    labels = ["scheme", "test"] if rows[0]["temperature"] else ["test"]
-    yield ranking(title, where(rows, repeats="dropped", key="right"), *labels)
+    ranked = ["scheme", "test"] if rows[0]["temperature"] else ["test"]
+    yield ranking(title, where(rows, repeats="dropped", key="right"), *ranked)
 
 
 def draw(rows: Rows, folder: Path) -> None:
     sheets = grouped(rows, "source") if rows[0]["temperature"] else {(): rows}
-    size = (2.7, 1.0 + 0.2 * len(grouped(rows, "test")))
+    size = (2.7, 1.5 + 0.2 * len(grouped(rows, "test")))
     for number, own in enumerate(sheets.values(), 1):
         conditions = grouped(own, "source", "scheme", "temperature")
         columns = len(grouped(own, "temperature")) if rows[0]["temperature"] else 3

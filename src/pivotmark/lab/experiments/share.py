@@ -11,7 +11,7 @@ from pivotmark.arrays import Bools, Floats
 from pivotmark.errors import PivotmarkError
 from pivotmark.lab.frame import charts
 from pivotmark.lab.frame.bench import Bench
-from pivotmark.lab.frame.contenders import OwnScore, Scores, own_scores
+from pivotmark.lab.frame.contenders import OWN, OwnScore, Scores, own_scores
 from pivotmark.lab.frame.control import Control, pivots_by_text
 from pivotmark.lab.frame.figures import Rows, grid, grouped, mean
 from pivotmark.lab.material import simulated
@@ -59,7 +59,7 @@ def measure(bench: Bench, settings: Settings) -> Rows:
     for name, y, marked, new in samples:
         arrays = y, marked, new
         for method, estimator in counted(name, list(estimators.items())):
-            cell = ["share", method, reference, *arrays] if not method.startswith("own ") else None
+            cell = ["share", method, reference, *arrays] if not method.startswith(OWN) else None
             for scope, errors in bench.cell(cell, partial(_errors, estimator, *arrays)).items():
                 rows.append({"scope": scope, "sample": name, "estimator": method, **mean(errors)})
     return rows
@@ -108,7 +108,8 @@ def _errors(estimator: Estimator, y: Floats, marked: Bools, new: Bools) -> dict[
 
 def control(bench: Bench, settings: Settings) -> Rows:
     """An estimator states no level, so it gets one: 5% of texts may seem more than half marked."""
-    human, rows = Control(bench, settings.human, settings.wrong_keys, each=1), []
+    human = Control(bench, settings.human, settings.wrong_keys, each=1)
+    rows: Rows = []
     texts = pivots_by_text(human.evidence())
     for method, estimator in _estimators(settings, _material(bench, settings)[0]).items():
         flagged = [len(y) > 0 and estimator(y) > 0.5 for y in texts]

@@ -26,13 +26,15 @@ from pivotmark.stats.testing.sums import sum_test
 
 Scores = Sequence[str | ScoreFunction]  # each a function, or "FILE.py:FUNCTION"
 
+OWN = "own "  # opens the name of a researcher's score
+
 
 class OwnScore:
     """A function from an array of pivots to their scores, with its law in unmarked text."""
 
     def __init__(self, given: str | ScoreFunction) -> None:
         self._function = given if callable(given) else defined_in(given, "score", "FUNCTION")
-        self.name = f"own {getattr(self._function, '__name__', 'score')}"
+        self.name = f"{OWN}{getattr(self._function, '__name__', 'score')}"
         nodes, weights = nodes_for(self)
         values = self(nodes)
         self.mean = float(weights @ values)

@@ -6,6 +6,7 @@ power means nothing.
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +15,7 @@ from scipy.special import bdtrc
 from pivotmark.arrays import Floats
 from pivotmark.lab.frame import charts
 from pivotmark.lab.frame.bench import Bench
-from pivotmark.lab.frame.contenders import Contender
+from pivotmark.lab.frame.contenders import OWN, Contender
 from pivotmark.lab.frame.figures import FAILED, Row, Rows, caption, grid, grouped, rate, where
 from pivotmark.lab.material.human import human_texts
 from pivotmark.lab.material.scoring import with_repeats
@@ -96,13 +97,22 @@ def _labels(control: Rows) -> list[str]:
     return names[: names.index("text")]
 
 
+def _outcomes(control: Rows) -> dict[tuple[Any, ...], str]:
+    """By contender. The library's tests hold on sound pivots, so one's failure is its scheme's."""
+    labels = _labels(control)
+    source = [label for label in labels if label != "test"]
+    outcomes = {}
+    for contender, own in grouped(control, *labels).items():
+        alike = where(control, **{label: own[0][label] for label in source}) if source else []
+        telling = own + [row for row in alike if not row.get("test", "").startswith(OWN)]
+        outcomes[contender] = FAILED if where(telling, control=FAILED) else "passed"
+    return outcomes
+
+
 def judged(rows: Rows, control: Rows) -> Rows:
     """The figures, each with its contender's outcome in `control`."""
     labels = _labels(control)
-    outcomes = {
-        contender: {"control": FAILED if where(own, control=FAILED) else "passed"}
-        for contender, own in grouped(control, *labels).items()
-    }
+    outcomes = {name: {"control": outcome} for name, outcome in _outcomes(control).items()}
     return [row | outcomes.get(tuple(map(row.get, labels)), {}) for row in rows]
 
 
@@ -111,7 +121,7 @@ def summary(control: Rows) -> Iterator[str]:
     levels = " / ".join(f"{level:g}" for (level,) in grouped(control, "level"))
     title = f"Control: of {control[0]['checks']:,} human texts under wrong keys, flagged at level"
     yield grid(f"{title} {levels}", control, labels, "text", "{alarms}")
-    if failed := grouped(where(control, control=FAILED), *labels):
+    if failed := [name for name, outcome in _outcomes(control).items() if outcome == FAILED]:
         names = "; ".join(map(caption, failed)) if len(failed) < 6 else f"{len(failed)} contenders"
         yield f"! FAILED THE CONTROL: {names}. A figure with ! does not measure the mark."
     else:

@@ -1,16 +1,12 @@
 """A model's texts as a key sees them."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
-import numpy as np
 from tokenizers import Tokenizer
 
 from pivotmark.keys.key import Key
-from pivotmark.randomness.steps import Continuation
 from pivotmark.stats.evidence import Evidence
 from pivotmark.units.batch import TokenBatch
 from pivotmark.units.vocabulary import TokenizerFile
@@ -32,10 +28,4 @@ def units(key: Key, model: str, rows: Sequence[Any]) -> TokenBatch:
 
 def with_repeats(key: Key, batch: TokenBatch) -> Evidence:
     """Evidence that scores every repeat again, as several papers do."""
-    # To a stream that remembers nothing every step is new, whatever the scheme calls a repeat.
-    forgetful: Any = defaultdict(lambda: lambda identities: np.ones(len(identities), bool))
-    stream = Continuation(batch.ids, 0, forgetful)
-    stream.bounds = batch.bounds
-    steps = key.scheme.source.steps(stream)
-    bounds = np.append(steps.at.searchsorted(steps.origins), len(steps.at))
-    return key.scheme.evidence_of(replace(steps, bounds=bounds))
+    return key.scheme.evidence_of(key.scheme.source.every_step(batch))
