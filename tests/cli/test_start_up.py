@@ -62,4 +62,4 @@ def test_interpreted_kernels_agree_with_compiled_ones(kind, budget, key, tmp_pat
     expected = [result.to_dict() for result in Verifier(key, alpha=0.5).check_many(texts)]
     assert rounded(rows) == rounded(expected)
     assert rows[0]["log10_pvalue"] < -20
-    assert loaded_numba == (budget == 300 or kind != "words")
+    assert loaded_numba == (budget == 300)

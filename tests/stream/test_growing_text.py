@@ -8,6 +8,7 @@ from marking import SMOLLM
 from tokenizers import Tokenizer as Reference
 from tokenizers import models, normalizers
 
+from benchmarks.common.changes import CHANGES
 from pivotmark import PivotmarkError
 from pivotmark.units.growing import ChunkDecoder
 from pivotmark.units.tokens import Tokenizer
@@ -109,3 +110,17 @@ def test_a_bad_byte_spoils_only_itself(tokenizer):
 def test_wide_encodings_are_refused(tokenizer, encoding):
     with pytest.raises(PivotmarkError, match="send it as UTF-8"):
         read(tokenizer, [bytes([byte]) for byte in PROSE.encode(encoding)])
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["Full width", "Mathematical italic", "U+180B after every word", "Cyrillic look-alikes, all"],
+)
+def test_a_stream_is_folded_as_a_document_is(tokenizer, name):
+    text = "The quick brown fox jumps over the lazy dog, and then does it once more. " * 3
+    assert read(tokenizer, CHANGES[name](text))[0] == read(tokenizer, [text])[0]
+
+
+def test_a_streams_russian_and_curly_quotes_stay(tokenizer):
+    text = "Он открыл окно, а с ним и сор. It’s “fine”."
+    assert read(tokenizer, text)[0] == tokenizer.encode([text]).ids.tolist()

@@ -13,17 +13,16 @@ import numpy as np
 
 from pivotmark.arrays import Ints, TokenIds
 from pivotmark.errors import PivotmarkError
+from pivotmark.units.repair import folded, with_plain_spaces
 from pivotmark.units.unit import Unit
 
 _WORD_END = re.compile(r"(?<=\S)(?= )")
 _STRIDE, _MARGIN = 32, 16  # characters that a window yields, and that it sees on either side
 _LEAD = "a"  # stands for the word before
-# What saving and pasting add: carriage returns, soft hyphens and characters without width.
-_STRAY = re.compile("[\r\xad\u200b\u2060\ufeff]")
 _OPENING = 4  # characters within which UTF-16 and UTF-32 give themselves away
 
 
-class Part(NamedTuple):
+class TextWindow(NamedTuple):
     """`text[start:stop]` yields tokens; the rest only surrounds it."""
 
     text: str
@@ -35,12 +34,12 @@ class Settled(NamedTuple):
     """Text that no later chunk can change."""
 
     words: list[str]
-    windows: dict[int, Part]  # by index into `words`, where a word is only a window's middle
+    windows: dict[int, TextWindow]  # by index into `words`, where a word is only a window's middle
     ends: Ints  # of each word, in characters of the whole text
 
     def encode(self, unit: Unit) -> tuple[TokenIds, Ints]:
         """The ids, and where in the whole text each one's word ends."""
-        texts = [_LEAD + _STRAY.sub("", word) for word in self.words]
+        texts = [_LEAD + folded(word) for word in self.words]
         for index, window in self.windows.items():
             texts[index] = window.text
         batch = unit.encode([*texts, _LEAD])
@@ -66,7 +65,7 @@ class GrowingText:
         self._settled = 0
 
     def add(self, text: str, *, final: bool = False) -> tuple[TokenIds, Ints]:
-        settled = self.settle(text.replace("\xa0", " "), final)
+        settled = self.settle(with_plain_spaces(text), final)
         return (
             settled.encode(self._unit) if settled.words else (np.empty(0, np.uint32), settled.ends)
         )
@@ -75,7 +74,7 @@ class GrowingText:
         """The words that `text` settles. With `final`, all that are left."""
         *finished, last = _WORD_END.split(self._open + text)
         words: list[str] = []
-        windows: dict[int, Part] = {}
+        windows: dict[int, TextWindow] = {}
         for word in [*finished, last] if final else finished:
             if self._before or len(word) >= _STRIDE + _MARGIN or word[:1] != " ":
                 word = self._add_windows(word, words, windows)
@@ -86,7 +85,7 @@ class GrowingText:
         self._settled = int(ends[-1])
         return Settled(words, windows, ends[1:])
 
-    def _add_windows(self, word: str, words: list[str], windows: dict[int, Part]) -> str:
+    def _add_windows(self, word: str, words: list[str], windows: dict[int, TextWindow]) -> str:
         """Settle all of a long word but its end, which is returned."""
         start = 0
         while len(word) - start >= _STRIDE + _MARGIN:
@@ -96,11 +95,11 @@ class GrowingText:
             self._before = middle[-_MARGIN:]
         return word[start:]
 
-    def _window(self, middle: str, after: str) -> Part:
+    def _window(self, middle: str, after: str) -> TextWindow:
         lead = self._before or (_LEAD if middle.startswith(" ") else "")
-        lead, kept, seen = (_STRAY.sub("", part) for part in (lead, middle, after))
+        lead, kept, seen = map(folded, (lead, middle, after))
         stop = len(lead) + len(kept) if after else None
-        return Part(lead + kept + seen, len(lead), stop)
+        return TextWindow(lead + kept + seen, len(lead), stop)
 
 
 class ChunkDecoder:

@@ -2,8 +2,12 @@
 
 `examine(text)` gives the readings to test and the findings to report, in one pass. The p-value
 of the whole is the smallest `p / reading.weight`.
+
+Every text gets a plain repair (`respell`, then `reflow`) and a `survey` of what that leaves. Only
+where the survey finds enough does the thorough repair run (`layout`, `strays`, `case`).
 """
 
+from pivotmark.units.repair.folding import folded, with_plain_spaces
 from pivotmark.units.repair.readings import Examination, Reading, examine
 
-__all__ = ["Examination", "Reading", "examine"]
+__all__ = ["Examination", "Reading", "examine", "folded", "with_plain_spaces"]

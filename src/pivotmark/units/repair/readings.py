@@ -1,50 +1,56 @@
-"""Which readings of a text are worth testing, and what each may spend of the level."""
+"""Which readings of a text are worth testing, and the share of false alarms that each may raise."""
 
-from codecs import utf_32_le_decode, utf_32_le_encode
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from operator import add
 from typing import NamedTuple
 
 import numpy as np
 
-from pivotmark.arrays import Ints
-from pivotmark.units.repair import characters
+from pivotmark.arrays import Bools, Ints
 from pivotmark.units.repair.characters import INVISIBLE, LOOK_ALIKE, NAMES
-from pivotmark.units.repair.lines import describe_lines
-from pivotmark.units.repair.reflow import reflow
-from pivotmark.units.repair.respell import BLOCK, DAMAGE, TYPOGRAPHY, respell
+from pivotmark.units.repair.needs import ANY, FOR_DAMAGE, FOR_TYPOGRAPHY, THOROUGH
+from pivotmark.units.repair.passes import Repaired, first_look, plain_repair, thorough_repair
+from pivotmark.units.repair.respell import BLOCK
+from pivotmark.units.unicode import text_of
 
 _AS_GIVEN = 0.51  # so that a clean text loses under 0.3 in log10 p
+# How the rest is shared by one, two or three repaired readings, of which the first is likeliest.
+_SHARES = ((), (1.0,), (0.7, 0.3), (0.6, 0.2, 0.2))
 _PIECE = 1 << 18  # characters repaired at a time, which bounds the kernels' memory
-# A change spoils about 25 characters' worth of pivots. A repair is worth a reading when that
-# comes to 4% of the text, or to a fifth of some block.
-_CHARACTERS_PER_CHANGE = 600
-_CHANGES_IN_BLOCK = 8
 _LONGEST_READ_THRICE = 10_000_000  # characters; a third copy of more would take too much memory
+_MOST_SUSPECT_BLOCKS = 2000  # the thorough repair can take a few milliseconds over each
 _FINDINGS = (("invisible", INVISIBLE), ("look_alike", LOOK_ALIKE))
-_TABLES = (characters.ROW_OF, characters.KINDS, characters.SPELLINGS, characters.COMPOSITIONS)
+
+
+class _Piece(NamedTuple):
+    """`given[start:end]`, how it is repaired, and what that leaves."""
+
+    start: int
+    end: int
+    repair: Callable[[str, bool], Repaired]
+    text: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Reading:
     """One guess at what the model wrote."""
 
-    weight: float  # its share of the level; the weights of a text's readings sum to at most 1
-    repairs: tuple[str, ...]  # empty for the text as given
-    _pieces: Sequence[str] = field(repr=False)
+    weight: float  # its p-value is divided by this; a text's weights sum to at most 1
+    repairs: tuple[str, ...]  # empty for the text as given; no two readings have the same
     given: str = field(repr=False)
+    _pieces: Sequence[_Piece] = field(default=(), repr=False)
     _keeps_typography: bool = False
 
     @classmethod
     def as_given(cls, text: str, weight: float = 1.0) -> "Reading":
-        return cls(weight, (), (text,), text)
+        return cls(weight, (), text)
 
     @property
     def text(self) -> str:
         """Joined on each use, so that a long text's readings need not all be held twice."""
-        return "".join(self._pieces)
+        return "".join([piece.text for piece in self._pieces]) if self.repairs else self.given
 
     def to_original(self, offsets: Ints) -> Ints:
         """Character offsets into `text` (its length included) as offsets into the text as given."""
@@ -52,12 +58,12 @@ class Reading:
         if not self.repairs:
             return offsets
         mapped, done = np.full_like(offsets, len(self.given)), 0
-        for (start, given), piece in zip(_split(self.given), self._pieces, strict=True):
-            inside = (offsets >= done) & (offsets < done + len(piece))
+        for start, end, repair, text in self._pieces:
+            inside = (offsets >= done) & (offsets < done + len(text))
             if inside.any():
-                _, origin = _repair(given, self._keeps_typography, *_counters(given))
+                origin = repair(self.given[start:end], self._keeps_typography).origin
                 mapped[inside] = start + origin[offsets[inside] - done]
-            done += len(piece)
+            done += len(text)
         return mapped
 
 
@@ -67,61 +73,78 @@ class Examination(NamedTuple):
 
 
 def examine(text: str) -> Examination:
-    """The text as given and, where it is likely to matter, up to two repaired readings.
+    """The text as given and, where it is likely to matter, up to three repaired readings.
 
-    Models write curly quotes and bullets themselves, so a text that has those as well as other
-    damage is also read with them kept.
+    Those are a thorough repair, a plain one, and the first of them with curly quotes and bullets
+    kept, since models write these themselves.
     """
-    pieces, made, signs = _draft(text, keep_typography=False)
+    plain: list[_Piece] = []
+    suspects, needs, made, allowance = [], 0, [0] * len(NAMES), _MOST_SUSPECT_BLOCKS
+    for start, end in _split(text):
+        codes, counts, flags, suspect = first_look(text[start:end])
+        needs |= flags
+        made = list(map(add, made, counts.tolist())) if start else counts.tolist()
+        if needs or len(text) > _PIECE:
+            plain.append(_Piece(start, end, plain_repair, text_of(codes)))
+            if flags & THOROUGH:
+                suspect[suspect.cumsum() > allowance] = False
+                allowance -= int(suspect.sum())
+            suspects.append(suspect)
     findings = {name: made[kind] for name, kind in _FINDINGS if made[kind]}
-    damage, typography, size = signs[DAMAGE], signs[TYPOGRAPHY], len(text)
-    if not _matters(list(map(add, damage, typography)), size):
+    if not needs:
         return Examination([Reading.as_given(text)], findings)
-    both = size <= _LONGEST_READ_THRICE and _matters(damage, size) and _matters(typography, size)
-    weight = (1 - _AS_GIVEN) / (1 + both)
-    readings = [Reading.as_given(text, _AS_GIVEN), Reading(weight, _names(made), pieces, text)]
-    if both:
-        pieces, made, _ = _draft(text, keep_typography=True)
-        readings.append(Reading(weight, _names(made), pieces, text, _keeps_typography=True))
-    return Examination(readings, findings)
+
+    repaired, plan = [], plain
+    if needs & THOROUGH:
+        plan = [part for pair in zip(plain, suspects, strict=True) for part in _parts(text, *pair)]
+        repaired.append(_read(text, plan, keep_typography=False))
+    if needs & ANY:
+        repaired.append(Reading(0, tuple(compress(NAMES, made)), text, plain))
+    if len(text) > _LONGEST_READ_THRICE:
+        del repaired[1:]
+    elif needs & FOR_TYPOGRAPHY and needs & (FOR_DAMAGE | THOROUGH):
+        repaired.append(_read(text, plan, keep_typography=True))
+    return Examination(_weighed(text, repaired), findings)
 
 
-def _matters(signs: list[int], length: int) -> bool:
-    return max(signs) >= _CHANGES_IN_BLOCK or sum(signs) * _CHARACTERS_PER_CHANGE > length
+def _weighed(text: str, repaired: list[Reading]) -> list[Reading]:
+    distinct: dict[tuple[str, ...], Reading] = {}
+    for reading in repaired:
+        if reading.repairs:
+            distinct.setdefault(reading.repairs, reading)
+    shares = zip(_SHARES[len(distinct)], distinct.values(), strict=True)
+    others = [replace(reading, weight=(1 - _AS_GIVEN) * share) for share, reading in shares]
+    return [Reading.as_given(text, _AS_GIVEN if others else 1.0), *others]
 
 
-def _names(made: list[int]) -> tuple[str, ...]:
-    return tuple(compress(NAMES, made))
+def _read(text: str, plan: list[_Piece], *, keep_typography: bool) -> Reading:
+    pieces, made = [], np.zeros(len(NAMES), np.int64)
+    others: dict[str, None] = {}
+    for start, end, repair, _ in plan:
+        repaired = repair(text[start:end], keep_typography)
+        pieces.append(_Piece(start, end, repair, text_of(repaired.codes)))
+        made += repaired.made
+        others |= dict.fromkeys(repaired.other_repairs)
+    return Reading(0, (*compress(NAMES, made.tolist()), *others), text, pieces, keep_typography)
 
 
-def _draft(text: str, *, keep_typography: bool) -> tuple[list[str], list[int], list[list[int]]]:
-    """The text with every repair made, the changes by kind, and their signs by sort and block."""
-    pieces = []
-    made, signs = _counters(text)
-    for start, piece in _split(text):
-        codes, _ = _repair(piece, keep_typography, made, signs[start // BLOCK :])
-        pieces.append(utf_32_le_decode(codes.data, "surrogatepass")[0])
-    return pieces, made.tolist(), signs.T.tolist()
+def _parts(text: str, piece: _Piece, suspect: Bools) -> Iterator[_Piece]:
+    """Suspect blocks and their neighbours are repaired thoroughly, and the rest plainly."""
+    thorough = np.convolve(suspect, [1, 1, 1])[1:-1] > 0
+    repairs, start = (plain_repair, thorough_repair), piece.start
+    for block in np.flatnonzero(thorough[1:] != thorough[:-1]).tolist():
+        end = piece.start + (block + 1) * BLOCK
+        end = text.rfind("\n", end - BLOCK // 2, end) + 1 or end
+        yield _Piece(start, end, repairs[int(thorough[block])])
+        start = end
+    yield _Piece(start, piece.end, repairs[int(thorough[-1])])
 
 
-def _counters(text: str) -> tuple[Ints, Ints]:
-    return np.zeros(len(NAMES), np.int64), np.zeros((len(text) // BLOCK + 1, 3), np.int64)
-
-
-def _repair(
-    piece: str, keep_typography: bool, made: Ints, signs: Ints
-) -> tuple[np.ndarray, np.ndarray]:
-    """The repaired code points, and where in the piece each came from."""
-    codes = np.frombuffer(utf_32_le_encode(piece, "surrogatepass")[0], np.uint32)
-    codes, origin = respell(codes, keep_typography, *_TABLES, made, signs)
-    return reflow(codes, origin, describe_lines(codes), made, signs)
-
-
-def _split(text: str) -> Iterator[tuple[int, str]]:
-    """Pieces with their offsets, cut after a line where there is one."""
+def _split(text: str) -> Iterator[tuple[int, int]]:
+    """The edges of pieces, cut after a line where there is one."""
     start = 0
     while len(text) - start > _PIECE:
         end = text.rfind("\n", start + _PIECE // 2, start + _PIECE) + 1 or start + _PIECE
-        yield start, text[start:end]
+        yield start, end
         start = end
-    yield start, text[start:]
+    yield start, len(text)

@@ -93,7 +93,7 @@ def test_a_models_own_curly_quotes_stay_in_play():
         "def f(x):\n    total = x[0]  # first\n    return {'a':  total}\n",
         "name      count   share\nalpha     12      0.5\nbeta      12      0.5\n",
         "Shall I compare thee to a summer's day?\nThou art more lovely and more temperate:\n\nEnd",
-        CLEAN * 20 + "’",
+        (CLEAN + "\n\n") * 20 + "’",
     ],
 )
 def test_text_as_it_normally_stands_has_one_reading_and_no_findings(text):
@@ -102,7 +102,7 @@ def test_text_as_it_normally_stands_has_one_reading_and_no_findings(text):
 
 
 def test_findings_count_even_where_repair_does_not_matter():
-    readings, findings = examine(CLEAN * 20 + " pаy\u200b\u2060")
+    readings, findings = examine((CLEAN + "\n\n") * 20 + " pаy\u200b\u2060")
     assert len(readings) == 1
     assert findings == {"invisible": 2, "look_alike": 1}
 
@@ -118,12 +118,15 @@ def test_one_damaged_passage_in_a_long_text_is_repaired_with_its_offsets():
 
 @pytest.mark.parametrize("unit", ["\u0301", "а", "ﬃ", " ", "\r", "\u200b", "a b c.\n", "a-\n"])
 def test_long_runs_of_one_thing_are_handled(unit):
-    text = unit * 600_000
+    text = unit * (280_000 // len(unit))
     last = examine(text).readings[-1]
     assert last.to_original(np.array([len(last.text)]))[0] == len(text)
 
 
-PIECES = [*" \t\r\n\xad\u200b\u200d\u0301\ud800\udc00\0ﬃ’•–жаe-.1", "some more words ", "Stop. "]
+PIECES = [
+    *" \t\r\n\xad\u200b\u200d\u0301\ud800\udc00\0ﬃ’•–жаe-.1,*>#天İßＡ",
+    *("some more words ", "Stop. ", "AND THE ", " the* ", "\n> ", "of\n\n"),
+]
 
 
 @settings(derandomize=True, deadline=None, max_examples=400)
