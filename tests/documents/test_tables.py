@@ -26,12 +26,15 @@ def xlsx(**sheets):
     return saved.getvalue()
 
 
-def ods(rows):
+def ods(rows, row_attribute=""):
     def cell(text):
         lines = "".join(f"<text:p>{line}</text:p>" for line in text.split("\n"))
         return f'<table:table-cell office:value-type="string">{lines}</table:table-cell>'
 
-    body = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
+    body = "".join(
+        f"<table:table-row {row_attribute}>{''.join(map(cell, row))}</table:table-row>"
+        for row in rows
+    )
     with zipfile.ZipFile(saved := io.BytesIO(), "w") as package:
         package.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         package.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
@@ -110,3 +113,16 @@ def test_each_sheet_is_named_and_none_with_answers_is_passed_over():
     first, second, (name, error) = texts("b.xlsx", data)
     assert (first, second, name) == (("1042", "a"), ("b.xlsx [A] row 5", "b"), "b.xlsx [B]")
     assert "(found: 'name', 'essay')" in error
+
+
+def test_a_small_workbook_that_would_fill_the_memory_is_refused():
+    far = openpyxl.Workbook()
+    far.active["A1"], far.active["ALL90000"] = "text", "a"
+    far.save(saved := io.BytesIO())
+    repeated = ods([["word " * 1000]], 'table:number-rows-repeated="1000000"')
+    with zipfile.ZipFile(shared := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as package:
+        package.writestr("xl/workbook.xml", "")
+        package.writestr("xl/sharedStrings.xml", f"<sst><si><t>{'a' * 30_000}</t></si></sst>")
+        package.writestr("xl/worksheets/sheet1.xml", '<c t="s"><v>0</v></c>' * 4000)
+    for data in (saved.getvalue(), repeated, shared.getvalue()):
+        assert "swells" in texts("b", data)[0][1]

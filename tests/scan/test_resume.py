@@ -1,4 +1,5 @@
 import errno
+import json
 import os
 import signal
 import subprocess
@@ -144,3 +145,14 @@ def test_results_that_were_damaged_since_are_named(scan, corpus, tmp_path, name,
     (path := tmp_path / "out" / name).write_bytes(damage(path.read_bytes()))
     with pytest.raises(PivotmarkError, match=f"{name} is damaged"):
         scan(corpus)
+
+
+def test_a_scan_that_the_first_release_began_is_finished(scan, key, corpus, tmp_path):
+    expected = scan(corpus)
+    manifest = json.loads((path := tmp_path / "out" / "_scan.json").read_text())
+    del manifest["id column"]
+    fields = ("name", "id", "scheme", "format", "settings", "tokenizer", "fingerprint")
+    keys = [{name: key.describe()[name] for name in fields}]
+    path.write_text(json.dumps(manifest | {"version": "0.0.1", "keys": keys}))
+    (tmp_path / "out" / "_SUCCESS").unlink()
+    assert scan(corpus) == expected

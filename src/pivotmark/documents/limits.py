@@ -29,7 +29,7 @@ class Budget:
         if size > self._bytes:
             raise OverBudget(
                 f"the file swells past the limit of {MAX_BYTES // 10**6} MB and {MAX_SWELLING} "
-                "times its own size; if you trust it, unpack it and check what it holds"
+                "times its own size; if you trust it, unpack it, or save a workbook as CSV"
             )
         if members > self._members:
             raise OverBudget(

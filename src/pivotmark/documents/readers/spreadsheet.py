@@ -8,6 +8,7 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 
 from pivotmark.documents.document import Document
 from pivotmark.documents.grid import HEADER_WITHIN, Row, find_header, grid_documents, no_header
+from pivotmark.documents.readers.sheet_size import swollen_size
 from pivotmark.documents.readers.source import Source
 from pivotmark.errors import PivotmarkError
 
@@ -15,10 +16,7 @@ _ANSWER = 200  # characters; a sheet with no cell as long holds notes or figures
 
 
 def read(source: Source) -> Iterator[Document]:
-    package = source.package
-    for member in package.members:  # calamine itself would unpack them without a limit
-        if not member.filename.lower().endswith((".png", ".jpg", ".jpeg", ".gif")):
-            package.unpack(member)
+    source.budget.spend(size=swollen_size(source.package))
     try:
         with CalamineWorkbook.from_filelike(source.seekable()) as book:
             yield from _sheets(book, source)
