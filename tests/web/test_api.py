@@ -162,3 +162,16 @@ def test_the_docs_cover_every_route_and_field_and_name_no_other_host(client, mar
     assert set(row) <= set(schema["components"]["schemas"]["FullResult"]["properties"])
     assert all(path in page for path in schema["paths"])
     assert not re.search(r"https?://", page + client.get("/").text)
+
+
+def test_every_column_of_an_uploaded_archive_is_checked(client, marked_text):
+    row = {"who": "Ann", "first": PLAIN, "second": marked_text}
+    with zipfile.ZipFile(saved := io.BytesIO(), "w") as archive:
+        archive.writestr("r.jsonl", json.dumps(row))
+    file = ("x.zip", saved.getvalue())
+    reply = upload(client, file, column=["first", "second"], id_column="who")
+    assert [(each["id"], each["verdict"]) for each in reply.json()["results"]] == [
+        ("x.zip/r.jsonl: Ann: first", "not_detected"),
+        ("x.zip/r.jsonl: Ann: second", "detected"),
+    ]
+    assert upload(client, file, id_column=["who", "first"]).status_code == 422

@@ -38,6 +38,6 @@ class _Unpacking(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        size: int = self._stream.readinto(buffer)
+        size: int = self._stream.readinto(memoryview(buffer)[:_BUFFER])
         self._budget.spend(size=size)
         return size

@@ -53,7 +53,7 @@ def read_file(name: str, path: str, columns: Columns) -> Iterator[Document]:
 
 def list_inputs(inputs: Iterable[Named]) -> Iterator[str | Document]:
     """Each file that the inputs stand for, and an error for what cannot be listed or opened."""
-    for name in map(os.fspath, inputs):
+    for name in (os.fspath(each) for each in inputs):
         if name != STDIN and os.path.isdir(name):
             yield from list(_walk(name, set())) or [
                 Document(id=name, error="the folder holds no files to check")
