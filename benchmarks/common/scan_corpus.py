@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from pivotmark import Key
+from pivotmark import Key, Sampler
 
 TOKENIZER = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SETTINGS = {"algorithm": "gumbel", "key": 20270101, "context_width": 4}  # of DATA/marked
@@ -19,11 +19,22 @@ def texts_of(*paths):
     return [json.loads(line)["text"] for line in lines]
 
 
-def write_corpus(data, folder, megabytes):
+def marked_on_words(key, texts):
+    """Texts drawn under the key from the words of these."""
+    for text in texts:
+        sequence, words = Sampler(key).start(0), [f" {word}" for word in text.split()]
+        yield "".join(sequence.choose(words, [1] * len(words)) for _ in words)
+
+
+def write_corpus(data, folder, megabytes, words=False):
     """One JSON Lines file, of DATA/human over and over with 2% marked answers, and the key."""
     folder = Path(folder)
     human = cycle(texts_of(*sorted(data.glob("human/*.jsonl"))))
-    marked = cycle(texts_of(data / "marked/dev_t07.jsonl"))
+    if not (folder / "key.json").exists():
+        key = Key.new() if words else Key.from_engine("vllm", SETTINGS, tokenizer=TOKENIZER)
+        key.save(folder / "key.json")
+    answers = texts_of(data / "marked/dev_t07.jsonl")
+    marked = cycle(marked_on_words(Key.load(folder / "key.json"), answers) if words else answers)
     with (folder / "corpus.jsonl").open("wb") as file:
         number = 0
         while file.tell() < megabytes * 1e6:
@@ -32,8 +43,6 @@ def write_corpus(data, folder, megabytes):
                 json.dumps({"id": number, "text": text}, ensure_ascii=False).encode() + b"\n"
             )
             number += 1
-    if not (folder / "key.json").exists():
-        Key.from_engine("vllm", SETTINGS, tokenizer=TOKENIZER).save(folder / "key.json")
     return number
 
 

@@ -16,7 +16,7 @@ from scipy.stats import binom, norm
 from benchmarks.common.spliced import human_texts
 from pivotmark import Key
 from pivotmark.randomness.steps import pair_identity
-from pivotmark.stats.testing.auto import auto
+from pivotmark.stats.testing.auto import auto, passage_weight
 from pivotmark.units.words import WORDS
 
 LEVELS = (0.05, 0.01, 1e-3, 1e-4)
@@ -54,7 +54,7 @@ def main():
         within = np.mean((pvalues <= 0.05).mean(axis=1) <= 0.1)
         ideal = binom.cdf(len(batch) // 10, len(batch), 0.05)
         rho = correlation(steps)
-        passages = 0.5 * (1 - 0.99 / (1 + (np.diff(steps.bounds) / WORDS.scale.long) ** 2))
+        passages = passage_weight(np.diff(steps.bounds), WORDS.scale.long)
         of_auto = np.mean(rate_of_key(rho, (1 - passages) * 1e-4) / 1e-4 + passages)
         print(
             f"{kind:15}{pvalues.size:8}{rates}{within:7.1%} ({ideal:.1%}){rho:7.3f}"

@@ -7,6 +7,7 @@ import argparse
 import html
 import json
 import re
+import tempfile
 import textwrap
 from collections import defaultdict
 from functools import cache
@@ -51,7 +52,7 @@ def mean(values, digits=1):
 
 
 def line(label, cells):
-    print(f"  {label:36}", *(f"{cell:>18}" for cell in cells))
+    print(f"  {label:44}", *(f"{cell:>18}" for cell in cells))
 
 
 def tokens_needed(rows, rng):
@@ -83,6 +84,17 @@ def changes(by_mark, pool, rng):
     line("a fifth at random: % detected", [mean(each, 0) for each in rates])
 
 
+def saved(by_mark, count):
+    from benchmarks.power.saved_documents import variants
+
+    rows = [row for mark in MARKS for row in by_mark[mark][:count]]
+    clean = evidence(rows).reshape(2, -1).mean(axis=1)
+    with tempfile.TemporaryDirectory() as work:
+        for name, texts in variants([row["text"] for row in rows], Path(work)):
+            changed = [row | {"text": text} for row, text in zip(rows, texts, strict=True)]
+            line(name, [f"{kept:.1%}" for kept in evidence(changed).reshape(2, -1).mean(1) / clean])
+
+
 def quality(rows):
     phrases = [len(windows(r["ids"], 4)) / (len(r["ids"]) - 3) for r in rows if len(r["ids"]) > 3]
     twins = defaultdict(list)
@@ -103,6 +115,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds human/")
     parser.add_argument("answers", type=Path)
+    parser.add_argument(
+        "--saved", type=int, default=0, help="save so many with LibreOffice and Chromium too"
+    )
     args = parser.parse_args()
     groups, rng = defaultdict(lambda: defaultdict(list)), np.random.default_rng(0)
     for row in read_rows(args.answers):
@@ -118,6 +133,8 @@ def main():
         line("detected", [f"{np.mean(each >= 4):.0%}" for each in found])
         if "none" in by_mark:
             changes(by_mark, " ".join(human_texts(args.data)).split(), rng)
+            if args.saved:
+                saved(by_mark, args.saved)
             figures = [quality(rows) for rows in by_mark.values()]
             for name in figures[0]:
                 line(name, [each[name] for each in figures])

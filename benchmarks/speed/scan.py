@@ -14,8 +14,6 @@ import time
 from itertools import islice
 from pathlib import Path
 
-import pyarrow.parquet as pq
-
 from benchmarks.common import peers
 from benchmarks.common.scan_corpus import SETTINGS, TOKENIZER, scan_command, write_corpus
 from pivotmark.units.hub import model_file
@@ -52,6 +50,16 @@ def sample(scratch):
         return [json.loads(line)["text"] for line in islice(file, _SAMPLE)]
 
 
+def token_count(scratch):
+    """The peers' tokens in the corpus, whatever the key's unit. It repeats one sample."""
+    from pivotmark import Key
+
+    with Path(scratch, "corpus.jsonl").open("rb") as file:
+        size = sum(map(len, islice(file, _SAMPLE)))
+    count = len(Key.new(TOKENIZER).unit.encode(sample(scratch)).ids)
+    return count * Path(scratch, "corpus.jsonl").stat().st_size / size
+
+
 def peer_rate(scratch, folder):
     """Tokens a second of tokenizers 1.0 and vLLM's detector, with start-up left out."""
     sys.path.insert(0, str(folder / "tokenizers1"))
@@ -78,7 +86,7 @@ def pipeline_cost(scratch):
     checker, verifier = Checker(job), Verifier(job.keys)
     (unit,) = list_units([f"{scratch}/corpus.jsonl"], Path(scratch, "unused"), job.part_bytes)
     part = next(read_parts(job, Pending(unit, ())))
-    documents = [document for block in part.blocks for _, document in block.documents(None)]
+    documents = [document for block in part.blocks for _, document in block.documents(job.columns)]
 
     def cost(work):
         started = time.process_time()
@@ -109,23 +117,23 @@ def main():
         "--peers", type=Path, help="see common/peers.py; tokenizers 1.0 in tokenizers1/"
     )
     parser.add_argument("--megabytes", type=int, nargs="+", default=[200, 2000])
+    parser.add_argument("--words", action="store_true", help="a key on words, in place of vLLM's")
     args = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch:
-        write_corpus(args.data, scratch, 6)
+        write_corpus(args.data, scratch, 6, args.words)
         timed_scan(scratch, "warm-up", 1)
         print(f"the pipeline adds {on_one_core(pipeline_cost, scratch):.0%} to check_many")
         peer = on_one_core(peer_rate, scratch, args.peers) if args.peers else float("nan")
         print(f"tokenizers 1.0 and vLLM's detector: {peer / 1e6:.3f}M tokens/s on one core")
         print("    MB  cores  seconds  M tokens/s  x peers/core  x one core  parent MB  worker MB")
         for megabytes in args.megabytes:
-            write_corpus(args.data, scratch, megabytes)
+            write_corpus(args.data, scratch, megabytes, args.words)
+            tokens = token_count(scratch)
             for cores in (1, 2):
                 output = Path(scratch, f"{megabytes}-{cores}")
                 seconds, parent, worker = timed_scan(scratch, output, cores)
-                rate = (
-                    pq.read_table(output, columns=["tokens"])["tokens"].to_numpy().sum() / seconds
-                )
+                rate = tokens / seconds
                 if cores == 1:
                     alone = rate
                 print(

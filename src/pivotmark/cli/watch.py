@@ -56,7 +56,7 @@ def watch(
         for alarm in result.alarms:
             if alarm not in told:
                 told.add(alarm)
-                _print_json("alarm", source, result) if as_json else _print_alarm(alarm)
+                _print_json("alarm", source, result) if as_json else _print_alarm(alarm, result)
 
     try:
         for number in _STOP_SIGNALS:
@@ -121,10 +121,10 @@ def _print_json(event: str, source: str, result: "Result") -> None:
     print(json.dumps({"event": event} | result.to_dict() | {"id": source}), flush=True)
 
 
-def _print_alarm(alarm: "Alarm") -> None:
+def _print_alarm(alarm: "Alarm", result: "Result") -> None:
     from pivotmark.report.escaping import printable
 
-    place = f"token {alarm.token:,} (character {alarm.character:,})"
+    place = f"{result.unit or 'token'} {alarm.token:,} (character {alarm.character:,})"
     print(printable(f"Alarm at {place}: the mark of key {alarm.key}"), flush=True)
 
 

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from pivotmark.arrays import Floats, Ints
-from pivotmark.jit import interpretable, kernel
+from pivotmark.jit import interpretable, kernel, portable
 from pivotmark.stats.evidence import Evidence
 from pivotmark.stats.laws.saddlepoint import TabulatedLaw
 from pivotmark.stats.marked import MarkedLaw
@@ -51,6 +51,12 @@ def _totals(pivots: Floats, stretches: Ints, scores: Floats) -> Floats:
     return totals
 
 
+@portable
+def passage_weight(count: int, long: int) -> float:
+    """The part of the level that goes to the search for a passage, among so many pivots."""
+    return _PASSAGE_WEIGHT * (1 - 0.99 / (1 + (count / long) ** 2))
+
+
 @interpretable
 @kernel
 def _weigh(parts: Floats, stretches: Ints, long: int) -> tuple[Floats, Ints]:
@@ -58,8 +64,8 @@ def _weigh(parts: Floats, stretches: Ints, long: int) -> tuple[Floats, Ints]:
     log_pvalues, deciding = np.zeros(len(stretches)), np.zeros(len(stretches), np.int64)
     assisted = ASSISTED_WEIGHT if len(parts) == len(PARTS) else 0.0
     for d in range(len(stretches)):
-        length = 1 - 0.99 / (1 + (stretches[d, 2] / long) ** 2)
-        scattered, passage = _SCATTERED_WEIGHT * length, _PASSAGE_WEIGHT * length
+        passage = passage_weight(stretches[d, 2], long)
+        scattered = passage * _SCATTERED_WEIGHT / _PASSAGE_WEIGHT
         weights = (
             (1 - assisted) * (1 - scattered - passage),
             (1 - assisted) * scattered,
