@@ -1,34 +1,20 @@
-"""A web page's visible text, with the Markdown that a chat window would have rendered into it.
-
-The page is parsed as a stream of events. Parsers that build a tree take quadratic time on deep
-nesting, and cannot be stopped partway.
-"""
+"""A page's elements and text, written out as Markdown."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from lxml import etree
+from pivotmark.documents.readers.markdown import Run, inline, table_row
 
-from pivotmark.documents.document import Document
-from pivotmark.documents.readers.markdown import BOLD, CODE, ITALIC, Run, inline, table_row
-from pivotmark.documents.readers.plain import decode
-from pivotmark.documents.readers.source import Source
-from pivotmark.errors import PivotmarkError
-
-MAX_TAGS = 2_000_000  # with their attributes
-MAX_DEPTH = 512
-
-_UNSEEN = {"title", "script", "style", "template", "noscript", "svg", "del", "button", "select"}
-_MARKS = {"strong": BOLD, "b": BOLD, "em": ITALIC, "i": ITALIC, "code": CODE}
 _HEADINGS = {f"h{level}": "#" * level + " " for level in range(1, 7)}
+_VERBATIM = ("pre", "textarea")
 _LISTS, _CELLS = ("ul", "ol"), ("td", "th")
 _LINE, _PARAGRAPH = 1, 2  # line ends around a block
 _GAPS = dict.fromkeys(("li", "tr", *_CELLS), _LINE) | dict.fromkeys(
     (
         *("p", "div", "pre", "blockquote", "section", "article", "main", "aside", "header", "nav"),
         *("footer", "figure", "figcaption", "dl", "dt", "dd", "address", "details", "summary"),
-        *("form", "hr", "table", "caption", "center", *_LISTS, *_HEADINGS),
+        *("form", "hr", "table", "caption", "center", "textarea", "text", *_LISTS, *_HEADINGS),
     ),
     _PARAGRAPH,
 )
@@ -37,24 +23,12 @@ _BREAK = re.compile(r" ?\n[ \n]*")
 _BR = "\0"  # stands for <br> until the source's own white space is collapsed
 
 
-def read(source: Source) -> Iterator[Document]:
-    markup = decode(source.whole())
-    if markup.count("<") + markup.count('="') > MAX_TAGS:
-        raise PivotmarkError(f"the page has more than {MAX_TAGS:,} tags; save its text instead")
-    parser = etree.HTMLParser(target=_Writer(), huge_tree=True)
-    for start in range(0, len(markup) + 1, 1 << 16):  # in pieces, so that a refusal stops it
-        parser.feed(markup[start : start + (1 << 16)])
-    yield Document(id=source.name, text=parser.close())
-
-
 @dataclass(slots=True)
 class _Open:
     """An element that has begun, with what it inherits."""
 
     tag: str = ""
-    unseen: bool = False
     verbatim: bool = False
-    marks: str = ""
     lists: int = 0
     first_block: int = 0
     count: int = 0  # a list's latest number, or a row's cells
@@ -66,9 +40,7 @@ class _Open:
         return _LINE if nested else _GAPS.get(self.tag, 0)
 
 
-class _Writer:
-    """lxml calls `start`, `data`, `end` and `close`."""
-
+class Writer:
     def __init__(self) -> None:
         self._open = [_Open()]
         self._blocks: list[tuple[int, str]] = []  # each with the line ends before it
@@ -77,25 +49,14 @@ class _Writer:
         self._gap = 0
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        if len(self._open) > MAX_DEPTH:
-            raise PivotmarkError(
-                f"the page nests over {MAX_DEPTH} tags deep; save its text instead"
-            )
         parent = self._open[-1]
-        mark = _MARKS.get(tag, "")
-        this = _Open(
-            tag,
-            parent.unseen or tag in _UNSEEN,
-            parent.verbatim or tag == "pre",
-            parent.marks + mark * (mark not in parent.marks),
-            parent.lists + (tag in _LISTS),
-        )
+        this = _Open(tag, parent.verbatim or tag in _VERBATIM, parent.lists + (tag in _LISTS))
         if tag == "br":
-            self.data("\n" if parent.verbatim else _BR)
-        elif tag == "code" and parent.tag == "pre" and not this.unseen:
+            self.data(("\n" if parent.verbatim else _BR, ""))
+        elif tag == "code" and parent.tag == "pre":
             language = re.search(r"language-(\S+)", attributes.get("class", ""))
             self._prefix = f"```{language[1] if language else ''}\n"
-        elif this.gap and not (this.unseen or parent.verbatim):
+        elif this.gap and not parent.verbatim:
             self._end_block(this.gap)
             this.first_block = len(self._blocks)
             self._begin(this, parent, attributes.get("start", ""))
@@ -113,13 +74,19 @@ class _Writer:
         elif this.tag in _HEADINGS:
             self._prefix = _HEADINGS[this.tag]
 
-    def data(self, text: str) -> None:
-        if not (inside := self._open[-1]).unseen:
-            self._runs.append((text, "" if inside.verbatim else inside.marks))
+    def data(self, run: Run) -> None:
+        self._runs.append((run[0], "") if self._open[-1].verbatim else run)
 
-    def end(self, _tag: str) -> None:
+    def insert(self, text: str) -> None:
+        """The text of a picture or a frame, as paragraphs of its own."""
+        if text:
+            self._end_block(_PARAGRAPH)
+            self._write(text)
+            self._gap = _PARAGRAPH
+
+    def end(self) -> None:
         this = self._open.pop()
-        if not this.gap or this.unseen or self._open[-1].verbatim:
+        if not this.gap or self._open[-1].verbatim:
             return
         if this.verbatim:
             self._write(inline(self._runs).strip("\n") + "\n```" * self._prefix.startswith("```"))
