@@ -3,6 +3,7 @@
 Words are signed, since torch has no unsigned 64-bit arithmetic.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from pivotmark.jit import portable
 
 Int64 = Any  # an int64 in a kernel; an int64 array or tensor elsewhere
+to_int64: Callable[[Any], int] = np.int64  # type: ignore[assignment]  # kernels mix it with ints
 
 LOW_32 = 0xFFFFFFFF
 

@@ -11,7 +11,7 @@ from pivotmark.randomness.native import Native
 from pivotmark.randomness.steps import Steps, pair_identity
 from pivotmark.units.batch import TokenBatch
 from pivotmark.units.words.reader import FULL, LETTERS, STEM_SHIFT
-from pivotmark.wrapping import GOLDEN, add, times
+from pivotmark.wrapping import GOLDEN, add, times, to_int64
 
 _DOMAIN = b"pivotmark words 1"
 _LETTERS_PER_WORD = 4
@@ -34,7 +34,7 @@ class WordSource(Native):
 
     def every_step(self, batch: TokenBatch) -> Steps:
         contexts = as_rows(_contexts(batch.ids, batch.bounds, self.width))
-        stems = batch.ids >> STEM_SHIFT
+        stems = (batch.ids >> STEM_SHIFT).view(np.uint32)
         return replace(Steps.every(batch, 0, 0), ids=stems, contexts=contexts, rule=self._rule)
 
 
@@ -52,7 +52,7 @@ def context_of(ids: TokenIds, first: int, at: int, width: int) -> int:
     wanted, context = _LETTERS_PER_WORD * width - (3 if ids[np.uint64(at)] & FULL else 1), 0
     while wanted > 0 and at > first:
         at -= 1
-        before = np.int64(ids[np.uint64(at)])
+        before = to_int64(ids[np.uint64(at)])
         if before & LETTERS:  # not an initial
             context = times(add(context, before), GOLDEN)
             wanted -= before & LETTERS

@@ -22,6 +22,7 @@ from pivotmark.units.words.reader import (
     flush,
     read,
 )
+from pivotmark.wrapping import to_int64
 
 _STEM_BITS = 0xFFFF << STEM_SHIFT | FULL
 
@@ -102,7 +103,7 @@ class Answer:
 def _read_on(
     table: Folding, reader: Reader, count: int, words: TokenIds, data: Bytes
 ) -> tuple[Reader, int]:
-    return read(table, reader, data, np.int64(0), len(data), words, None, count, False)
+    return read(table, reader, data, to_int64(0), len(data), words, None, count, False)
 
 
 @kernel

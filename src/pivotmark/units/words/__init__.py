@@ -19,6 +19,7 @@ from pivotmark.units.unit import Unit
 from pivotmark.units.words.edges import edges
 from pivotmark.units.words.fold import Folding, folding
 from pivotmark.units.words.reader import IDS_HELD_BACK, IDS_PER_BYTE, Reader, flush, read
+from pivotmark.wrapping import to_int64
 
 
 class Words(Unit):
@@ -82,7 +83,7 @@ def _edges(text: str) -> tuple[Ints, Bytes]:
 def _read_each(
     table: Folding, start: Reader, data: Bytes, ends: Ints, ids: TokenIds
 ) -> tuple[TokenIds, Ints]:
-    bounds, count = np.zeros(len(ends), np.int64), np.int64(0)
+    bounds, count = np.zeros(len(ends), np.int64), to_int64(0)
     for row in range(1, len(ends)):
         reader, count = read(table, start, data, ends[row - 1], ends[row], ids, None, count, True)
         bounds[row] = count = flush(reader, ids, None, count, True)
@@ -94,7 +95,7 @@ def _read_each(
 def _read_with_places(
     table: Folding, reader: Reader, data: Bytes, final: bool, ids: TokenIds
 ) -> tuple[Reader, TokenIds, Any]:
-    places, zero = np.empty((len(ids), 2), np.int64), np.int64(0)
+    places, zero = np.empty((len(ids), 2), np.int64), to_int64(0)
     reader, count = read(table, reader, data, zero, len(data), ids, places, zero, True)
     if final:
         count = flush(reader, ids, places, count, True)

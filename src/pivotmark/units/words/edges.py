@@ -5,6 +5,7 @@ import numpy as np
 from pivotmark.arrays import Bytes, Ints
 from pivotmark.jit import interpretable, kernel
 from pivotmark.units.unit import LINE, SENTENCE
+from pivotmark.wrapping import to_int64
 
 _NEWLINE, _SPACE = map(ord, "\n ")
 _STOPS = tuple(map(ord, ".!?…؟।"))  # they end a sentence when white space follows
@@ -23,7 +24,7 @@ def edges(text: np.ndarray, places: Ints) -> tuple[Ints, Bytes]:
         start = places[index, 0] if index else 0
         lines, stopped, ended = 0, False, False
         for at in range(places[index - 1, 1] if index else 0, places[index, 0]):
-            code = np.int64(text[at])
+            code = to_int64(text[at])
             lines += code == _NEWLINE
             stopped |= code in _STOPS
             ended |= code in _WIDE_STOPS or (stopped and code <= _SPACE)

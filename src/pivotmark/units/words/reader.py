@@ -10,7 +10,7 @@ import numpy as np
 from pivotmark.arrays import Bytes, TokenIds
 from pivotmark.jit import portable
 from pivotmark.units.words import fold
-from pivotmark.wrapping import GOLDEN, add, times
+from pivotmark.wrapping import GOLDEN, add, times, to_int64
 
 # An id holds a hash of the word's stem, a hash of its first letters, FULL and a count of letters.
 STEM_SHIFT, FULL, LETTERS = 16, 8, 7
@@ -141,17 +141,17 @@ def read(
     run = 0
     while run or at < end:
         if run:
-            symbol = np.int64(runs[run])
+            symbol = to_int64(runs[run])
             run = run + 1 if runs[run + 1] != fold.NOTHING else 0
         else:
-            byte = np.int64(data[np.uint64(at)])
+            byte = to_int64(data[np.uint64(at)])
             at += 1
             code, missing = (byte, 0) if byte < 0x80 else _decoded(byte, code, missing)
             if missing:
                 continue
             if places is not None:
                 characters += 1
-            symbol = np.int64(symbols[np.uint64(min(code, fold.LAST_CODE))])
+            symbol = to_int64(symbols[np.uint64(min(code, fold.LAST_CODE))])
 
         if symbol >= fold.FIRST_LETTER and mode != _IN_LINK:
             mode, soft_hyphen = _PLAIN, False
@@ -168,7 +168,7 @@ def read(
             soft_hyphen = True
         else:
             if soft_hyphen and symbol == fold.NEWLINE:
-                symbol = np.int64(fold.HYPHEN)
+                symbol = to_int64(fold.HYPHEN)
             mode, soft_hyphen = _mode_after(mode, symbol), False
             if word.letters and mode != _AFTER_HYPHEN:
                 count = _close(word, characters - 1, ids, places, count, initials)
