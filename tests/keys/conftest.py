@@ -12,6 +12,7 @@ def command(monkeypatch, capsys):
     """Runs the command in this process; gives its status and what it printed."""
     monkeypatch.setattr(gc, "freeze", lambda: None)
     monkeypatch.setattr(gc, "set_threshold", lambda count: None)
+    monkeypatch.setattr("pivotmark.jit._MOST_INTERPRETED", 0)
     monkeypatch.delenv("PIVOTMARK_KEY", raising=False)
 
     def command(*arguments):

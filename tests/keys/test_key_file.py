@@ -2,6 +2,7 @@ import json
 import pickle
 import stat
 import traceback
+from pathlib import Path
 
 import pytest
 from marking import SMOLLM
@@ -74,3 +75,10 @@ def test_damage_is_named_without_quoting_the_file(key_path, tmp_path, damage, ca
     with pytest.raises(PivotmarkError, match=cause) as caught:
         Key.load(path)
     assert SECRET[:20] not in "".join(traceback.format_exception(caught.value))
+
+
+def test_a_stored_key_of_version_2_opens_whole(marked_text):
+    path = Path(__file__).parents[1] / "data" / "format-2" / "key.json"
+    key = Key.load(path)
+    assert json.loads(key.to_json()) == json.loads(path.read_text())
+    assert Verifier(key).check(marked_text).detected

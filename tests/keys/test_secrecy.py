@@ -3,6 +3,7 @@ import json
 import re
 import traceback
 
+import pyarrow.parquet as pq
 import pytest
 from marking import SMOLLM
 
@@ -84,9 +85,16 @@ def test_no_output_shows_a_secret_that_lies_among_the_documents(command, key, tm
         command("detect", "--key", keys, folder, "--json"),
         command("detect", "--key", keys, folder, "--report", tmp_path / "report.html"),
     ]
+    outputs.append(
+        command("scan", "--key", keys, folder, SECRET, "-o", tmp_path / "scan", "--workers", 1)
+    )
+    scanned = (
+        pq.read_table(tmp_path / "scan").to_pylist(),
+        (tmp_path / "scan/_summary.html").read_text(),
+    )
     report = (tmp_path / "report.html").read_text()
     assert "It is *********" in report
-    for output in (report, *(done.out + done.err for done in outputs)):
+    for output in (report, str(scanned), *(done.out + done.err for done in outputs)):
         assert not any(shows(output, secret) for secret in (SECRET, NUMBER, "feedface" * 4))
 
 

@@ -47,7 +47,8 @@ def watch(
     from pivotmark.keys.key import load_keys
     from pivotmark.verify.verifier import Verifier
 
-    stream = Verifier(load_keys(key), alpha=alpha).stream()
+    verifier = Verifier(load_keys(key), alpha=alpha)
+    stream, name = verifier.stream(), verifier.guard.name(source)
     told: set[Alarm] = set()
     unread: list[Unread] = []
     ending, full = "end", False
@@ -56,14 +57,14 @@ def watch(
         for alarm in result.alarms:
             if alarm not in told:
                 told.add(alarm)
-                _print_json("alarm", source, result) if as_json else _print_alarm(alarm, result)
+                _print_json("alarm", name, result) if as_json else _print_alarm(alarm, result)
 
     try:
         for number in _STOP_SIGNALS:
             signal.signal(number, signal.default_int_handler)
         for chunk in arrivals(source, Columns.of(column)):
             if isinstance(chunk, Unread):
-                unread.append(chunk)
+                unread.append(replace(chunk, what=verifier.guard.message(chunk.what)))
                 # A log may run for days, so only a few are kept, the weightiest first.
                 unread.sort(key=lambda part: not part.could_hold_the_text)
                 del unread[_MOST_UNREAD:]
@@ -85,7 +86,7 @@ def watch(
     with _interruption_deferred():
         result = _with_unread(stream.finish(), unread)
         tell_alarms(result)
-        _print_json(ending, source, result) if as_json else _print_verdict(source, result, alpha)
+        _print_json(ending, name, result) if as_json else _print_verdict(name, result, alpha)
     if ending == "interrupted":
         raise typer.Exit(INTERRUPTED)
     if result.verdict == "error":

@@ -20,6 +20,7 @@ class Checker:
         with _one_visible_core():
             self._verifier = Verifier(job.keys, test=job.test, alpha=job.alpha, repair=job.repair)
             table.packed(self._verifier.check_many(_WARM_UP), ["", ""], [1, 2])
+        self.guard = self._verifier.guard
 
     def __call__(self, part: Part) -> Checked:
         files: list[str] = []
@@ -28,8 +29,9 @@ class Checker:
 
         def documents() -> Iterator[Document]:
             for block in part.blocks:
+                file = self.guard.name(block.file)
                 for row, document in block.documents(columns):
-                    files.append(block.file)
+                    files.append(file)
                     rows.append(row)
                     yield document
 

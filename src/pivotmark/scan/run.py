@@ -45,7 +45,9 @@ def run_scan(
             write_results(folder, units)
         summary = Summary.of(folder.results(), fdr)
         with folder.writing(SUMMARY) as file:
-            file.write(summary.page(job, inputs).encode())
+            file.write(
+                summary.page(job, [checker.guard.name(str(name)) for name in inputs]).encode()
+            )
     return summary
 
 

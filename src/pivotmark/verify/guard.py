@@ -18,24 +18,33 @@ class Guard:
         """The document with no secret in what a result repeats. A key file becomes an error."""
         if isinstance(document.text, str) and is_key_file(document.text):
             document = Document(id=document.id, error="this is a key file")
-        if document.id is not None and (name := self._label(str(document.id))) != str(document.id):
+        if document.id is not None and (name := self.name(str(document.id))) != str(document.id):
             document = replace(document, id=name)
-        if document.error:  # it may quote a part of the file, cut anywhere
-            document = replace(document, error=without_secret_like(self._label(document.error)))
+        if document.error:
+            document = replace(document, error=self.message(document.error))
         if document.unread:
-            unread = [replace(part, what=self._label(part.what)) for part in document.unread]
+            unread = [replace(part, what=self.message(part.what)) for part in document.unread]
             document = replace(document, unread=unread)
         return document
 
     def to_show(self, document: Document) -> Document:
         """The document with secrets masked in its text too. Places in the text stay the same."""
         document = self.to_check(document)
+        if document.row_name or document.column:
+            row, column = (
+                text and self.name(text) for text in (document.row_name, document.column)
+            )
+            document = replace(document, row_name=row, column=column)
         if not isinstance(document.text, str):
             return document
         text = self._secrets.masked(document.text)
         # The hash of a file that holds little but a short secret could be searched.
         return document if text == document.text else replace(document, text=text, sha256=None)
 
-    def _label(self, text: str) -> str:
-        # Strangers get names and errors back from the service, and could try guesses in them.
+    def name(self, text: str) -> str:
+        """A name to show. Strangers get names back from the service, and may try guesses there."""
         return self._secrets.masked(text, short_too=False)
+
+    def message(self, text: str) -> str:
+        """A message to show. It may quote a part of a file, cut anywhere."""
+        return without_secret_like(self.name(text))
