@@ -1,0 +1,1 @@
+"""Marked answers from a model that another program serves over HTTP."""

@@ -1,0 +1,110 @@
+"""Candidates from a server that lists only the model's own likeliest tokens, as text.
+
+Such a list comes before temperature, truncation and penalties, and servers apply those in
+different orders. So the key gets only the tokens that survive in every order and that no penalty
+touches. Between those, the ratios are known. Any other token stands whenever the server samples it.
+"""
+
+import math
+import re
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from pivotmark.generate.upstream.backend import Continuation, Step, Token
+from pivotmark.generate.upstream.client import Json
+
+LISTED = 20  # the most that the OpenAI API gives
+_ROUNDING = 1e-3
+_LONGEST_CHARACTER = 4  # in tokens
+# Nothing, part of a character, or what may be a special token such as the end of the answer.
+_NOT_TEXT = re.compile(r"\A\Z|\ufffd|\A<.+>\Z|\A\[[A-Z/_]+\]\Z|\Abytes:|\Atoken_id:")
+
+
+@dataclass(frozen=True, slots=True)
+class Shaping:
+    """What the server does to the listed probabilities before it samples."""
+
+    temperature: float
+    top_p: float = 1.0
+    top_k: int = 0
+    min_p: float = 0.0
+    lists_after_temperature: bool = False
+
+    def candidates(self, listed: list[Json], penalised: str = "") -> dict[str, float]:
+        """Penalties may lower, never raise, any token that occurs in the text `penalised`."""
+        listed = sorted(listed, key=lambda each: -each["logprob"])
+        listed = listed[: self.top_k] if self.top_k > 0 else listed
+        scale = self.temperature if self.lists_after_temperature else 1.0
+        logits = [(each["logprob"] - listed[0]["logprob"]) * scale for each in listed]
+        texts = [each["token"] for each in listed]
+        untouched = [not (penalised and (text in penalised or "\ufffd" in text)) for text in texts]
+        before = [math.exp(logit) for logit in logits]
+        after = [math.exp(logit / self.temperature) for logit in logits]
+        count = min(self._survivors(before, untouched), self._survivors(after, untouched))
+        candidates: dict[str, float] = {}
+        total = sum(after)
+        for text, weight, is_known in zip(texts[:count], after, untouched, strict=False):
+            if is_known and weight and texts.count(text) == 1 and not _NOT_TEXT.search(text):
+                candidates[text] = weight / total
+        return candidates
+
+    def _survivors(self, weights: list[float], untouched: list[bool]) -> int:
+        """How many surely pass top-p and min-p, whatever lies beyond the list."""
+        ahead = 0.0
+        behind = sum(weight for weight, known in zip(weights, untouched, strict=True) if known)
+        for rank, weight in enumerate(weights):
+            past_top_p = self.top_p < 1 and ahead >= (self.top_p - _ROUNDING) * (ahead + behind)
+            if past_top_p or weight < self.min_p * (1 + _ROUNDING):
+                return rank
+            ahead += weight
+            behind -= weight * untouched[rank]
+        return len(weights)
+
+
+class Sampled(NamedTuple):
+    text: str
+    logprobs: list[Json]  # for each token: "token", "logprob" and "top_logprobs"
+    ended: bool
+    prompt_tokens: int
+
+
+class TextContinuation(Continuation):
+    """The server gets the answer as text, and cuts it into tokens anew at each step."""
+
+    def __init__(self, shaping: Shaping) -> None:
+        self._shaping = shaping
+        self.text = ""
+
+    @abstractmethod
+    async def sample(self, seed: int, tokens: int) -> Sampled: ...
+
+    def penalised(self) -> str:
+        return ""
+
+    def append(self, token: Token) -> None:
+        self.text += token.piece.decode()
+
+    async def step(self, seed: int) -> Step:
+        sampled = await self.sample(seed, 1)
+        if self.prompt_tokens is None:
+            self.prompt_tokens = sampled.prompt_tokens
+        if sampled.ended:
+            return Step(Token(sampled.text.encode()), {}, "stop")
+        if not sampled.text or not sampled.logprobs or "\ufffd" in sampled.logprobs[0]["token"]:
+            return await self._whole_character(seed, sampled.text.rstrip("\ufffd"))
+        first = sampled.logprobs[0]
+        candidates = self._shaping.candidates(first.get("top_logprobs") or [], self.penalised())
+        if first["token"] != sampled.text:  # a parser on the server has changed it
+            candidates = {}
+        listed = {text.encode(): (weight, None) for text, weight in candidates.items()}
+        return Step(Token(sampled.text.encode()), dict(listed))
+
+    async def _whole_character(self, seed: int, known: str) -> Step:
+        """Text cannot hold part of a character. The same seed samples that part again, and on."""
+        for tokens in range(2, _LONGEST_CHARACTER + 1):
+            sampled = await self.sample(seed, tokens)
+            if sampled.ended or len(sampled.text.rstrip("\ufffd")) > len(known):
+                break
+        text = sampled.text.rstrip("\ufffd") or ("" if sampled.ended else "\ufffd")
+        return Step(Token(text.encode(), count=tokens), {}, "stop" if sampled.ended else None)
