@@ -10,6 +10,7 @@ from pivotmark.cli.detect import detect
 from pivotmark.cli.generate import generate
 from pivotmark.cli.key import key_app
 from pivotmark.cli.lab import lab_app
+from pivotmark.cli.proxy import proxy
 from pivotmark.cli.repeats import RefusesRepeats
 from pivotmark.cli.rewrite import rewrite
 from pivotmark.cli.scan import scan
@@ -28,7 +29,7 @@ app = typer.Typer(
 )
 app.add_typer(key_app, name="key")
 app.add_typer(lab_app, name="lab")
-for command in (generate, detect, scan, serve, watch, rewrite, demo):
+for command in (generate, proxy, detect, scan, serve, watch, rewrite, demo):
     app.command()(command)
 
 

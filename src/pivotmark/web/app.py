@@ -3,6 +3,7 @@
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from pivotmark import __version__
 from pivotmark.keys.current import CurrentKeys
@@ -12,8 +13,30 @@ from pivotmark.web.api import add_api
 from pivotmark.web.gate import Gate
 from pivotmark.web.large_json import LargeJsonRoute
 from pivotmark.web.pages import add_pages
-from pivotmark.web.service import Service
+from pivotmark.web.service import Caller, Service
 from pivotmark.web.settings import Settings
+
+_FORM_ROUTES = ("/v1/detect/files", "/v1/report")
+
+
+class _ServiceGate(Gate):
+    def __init__(self, app: ASGIApp, service: Service) -> None:
+        super().__init__(app, service.settings, service.metrics)
+        self._service = service
+
+    async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = dict(scope["headers"])
+        trusted = self._access.admit(scope["method"], scope["path"], headers)
+        address = (scope.get("client") or ("",))[0]
+        caller = scope["user"] = Caller(address, trusted, self._service.verifier)
+        if scope["method"] != "POST":
+            return await self._app(scope, receive, send)
+        self._service.charge_on_arrival(caller)
+        is_form = scope["path"] in _FORM_ROUTES
+        largest = self._service.settings.largest_body(trusted=trusted, is_form=is_form)
+        declared = int(headers.get(b"content-length", 0))
+        with self._capacity.reserve(receive, declared, largest) as limited:
+            await self._app(scope, limited, send)
 
 
 def create_app(verifier: Verifier | CurrentKeys[Verifier], settings: Settings) -> FastAPI:
@@ -36,7 +59,7 @@ def create_app(verifier: Verifier | CurrentKeys[Verifier], settings: Settings) -
     service = Service(verifier, settings)
     add_api(app, service)
     add_pages(app, service)
-    app.add_middleware(Gate, service=service)
+    app.add_middleware(_ServiceGate, service=service)
     if settings.token is not None:
         _describe_token(app, optional=settings.public)
     return app

@@ -1,6 +1,7 @@
 """Prometheus metrics."""
 
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 from prometheus_client import (
     CollectorRegistry,
@@ -11,10 +12,11 @@ from prometheus_client import (
     generate_latest,
 )
 
-from pivotmark.verify.result import Result
+if TYPE_CHECKING:
+    from pivotmark.verify.result import Result
 
 
-class Metrics:
+class RequestMetrics:
     """Strangers see only request counts: verdicts and durations tell of other people's texts."""
 
     def __init__(self, keys_are_stale: Callable[[], bool]) -> None:
@@ -26,9 +28,6 @@ class Metrics:
         self._seconds = Histogram(
             "pivotmark_request_seconds", "Time to answer", ["route"], registry=self._private
         )
-        self._documents = Counter(
-            "pivotmark_documents", "Documents checked", ["verdict"], registry=self._private
-        )
         Gauge(
             "pivotmark_keys_stale", "1 while the key files cannot be used", registry=self._private
         ).set_function(keys_are_stale)
@@ -38,9 +37,17 @@ class Metrics:
         self._requests.labels(route, status).inc()
         self._seconds.labels(route).observe(seconds)
 
-    def count_results(self, results: Iterable[Result]) -> None:
-        for result in results:
-            self._documents.labels(result.verdict).inc()
-
     def exposition(self, *, trusted: bool) -> bytes:
         return generate_latest(self._public) + (generate_latest(self._private) if trusted else b"")
+
+
+class Metrics(RequestMetrics):
+    def __init__(self, keys_are_stale: Callable[[], bool]) -> None:
+        super().__init__(keys_are_stale)
+        self._documents = Counter(
+            "pivotmark_documents", "Documents checked", ["verdict"], registry=self._private
+        )
+
+    def count_results(self, results: Iterable["Result"]) -> None:
+        for result in results:
+            self._documents.labels(result.verdict).inc()

@@ -4,22 +4,24 @@ Prose is written a token at a time, and the key chooses. Reasoning blocks and to
 syntax that only the server knows, so it writes them itself, before the prose and after it.
 """
 
+import asyncio
 import codecs
-import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine, Iterable
 from contextlib import aclosing
+from typing import Any
 
 import numpy as np
 
-from pivotmark.generate.sampler import Sampler
 from pivotmark.generate.upstream.backend import (
     CHAT,
     Backend,
     Continuation,
     Partial,
+    PromptSize,
     offers_tools,
 )
+from pivotmark.generate.upstream.choosers import Choosers, new_seed
 from pivotmark.generate.upstream.client import Client, Json, UpstreamFailure
 from pivotmark.generate.upstream.stops import Stops
 
@@ -28,70 +30,73 @@ _CALL_FIELDS = ("tool_calls", "function_call")
 # A server that holds text back may send much at once. Only its first word may go unmarked.
 _FIRST_WORD = re.compile(r"\s*\S{1,24}")
 _TRIES_FOR_A_CALL = 32
+_NO_LIMIT = 2**62
 
 
-class Answer:
+class MarkedAnswer:
     def __init__(
         self,
         backend: Backend,
         client: Client,
         body: Json,
-        sampler: Sampler,
+        choosers: Choosers,
         rng: np.random.Generator,
         tell: Callable[[Json], None],
     ) -> None:
         self._backend, self._client, self._body = backend, client, body
-        self._rng, self._tell = rng, tell
-        self._sequence = sampler.start(rng)
+        self._choosers, self._rng, self._tell = choosers, rng, tell
         limit = backend.setting(body, "max_tokens", -1)
-        self._most_tokens = math.inf if limit < 0 else limit
-        self.written = Partial()
+        self._most_tokens = _NO_LIMIT if limit < 0 else limit
+        self.written, self.prompt = Partial(), PromptSize()
         self.ids: list[int] = []  # of the prose, where the server tells them
-        self.prompt_tokens = self.cached_tokens = 0
         self.is_marked = self.has_call = False
 
     async def write(self) -> str:
         """Write it all, and give the finish reason."""
         async with self._backend.place(self._body) as place:
-            self._body = self._body | place
-            if "messages" in self._body and (self._backend.reasons or offers_tools(self._body)):
+            body = self._body = self._body | place
+            if "messages" in body and (self._backend.reasons or offers_tools(body)):
                 # Stop sequences are ours to find: the server would cut a token short for them.
-                unstopped = {name: value for name, value in self._body.items() if name != "stop"}
-                if finish_reason := await self._relay(unstopped, is_opening=True):
+                unstopped = {name: value for name, value in body.items() if name != "stop"}
+                if self._left and (finish_reason := await self._relay(unstopped, is_opening=True)):
                     return finish_reason
-            return await self._prose()
+            continuation = await self._backend.continuation(self._client, body, self.written)
+            begun_with = self.written.tokens
+            finish_reason = await self._prose(continuation)
+        if not self.prompt.tokens:
+            self.prompt.tokens = max(0, continuation.prompt.tokens - begun_with)
+            self.prompt.cached = min(continuation.prompt.cached, self.prompt.tokens)
+        return finish_reason
 
-    async def _prose(self) -> str:
-        written, sequence = self.written, self._sequence
-        continuation = await self._backend.continuation(self._client, self._body, written)
+    @property
+    def _left(self) -> int:
+        return max(0, self._most_tokens - self.written.tokens)
+
+    async def _prose(self, continuation: Continuation) -> str:
         stop = self._backend.setting(self._body, "stop", [])
         markers = self._backend.call_markers if offers_tools(self._body) else ()
-        stops = Stops([*stop, *markers])
+        stops, chooser = Stops([*stop, *markers]), self._choosers(self._rng)
         decode = codecs.getincrementaldecoder("utf-8")("replace").decode
-        text, written.prose, begun_with = written.prose, "", written.tokens
+        text, self.written.prose, finish_reason = self.written.prose, "", None
         if text:
-            sequence.append(text)
-        finish_reason = None
+            chooser.begin_with(text)
         while True:
             self._say(stops.add(text))
             if stops.found in stop:
-                finish_reason, stops.held = "stop", ""
-            elif stops.found and not finish_reason:
-                if finish_reason := await self._call():
-                    stops.held = ""
-                else:
-                    text, stops = stops.held, Stops(stop)
-                    continue
-            if finish_reason or written.tokens >= self._most_tokens:
+                return "stop"
+            if stops.found:
+                if called := await self._call():
+                    return called
+                text, stops = stops.held, Stops(stop)
+                continue
+            if finish_reason or not self._left:
                 self._say(stops.held)
-                self._count_prompt(continuation, begun_with)
                 return finish_reason or "length"
-            step = await continuation.step(self._seed())
-            self.is_marked |= step.is_open and not sequence.in_opening
-            token, finish_reason = step.chosen_by(sequence), step.finish_reason
-            written.tokens += token.count
-            text = decode(token.piece)
-            if finish_reason != "stop":
+            tokens, finish_reason, is_keyed = await chooser.next(continuation, self._left)
+            self.is_marked |= is_keyed
+            self.written.tokens += sum(token.count for token in tokens)
+            text = decode(b"".join(token.piece for token in tokens))
+            for token in tokens[:-1] if finish_reason == "stop" else tokens:
                 continuation.append(token)
                 self.ids += [] if token.id is None else [token.id]
 
@@ -100,14 +105,9 @@ class Answer:
             self.written.prose += text
             self._tell({"content": text})
 
-    def _count_prompt(self, continuation: Continuation, begun_with: int) -> None:
-        if not self.prompt_tokens:
-            self.prompt_tokens = max(0, (continuation.prompt_tokens or 0) - begun_with)
-            self.cached_tokens = min(continuation.cached_tokens, self.prompt_tokens)
-
     async def _call(self) -> str | None:
         """The model began a tool call. Asking until the server begins one too keeps its chance."""
-        if self.written.tokens >= self._most_tokens:
+        if not self._left:
             return "length"
         request = self._backend.call_request(self._body, self.written)
         for _ in range(_TRIES_FOR_A_CALL):
@@ -120,10 +120,10 @@ class Answer:
 
         At the opening, that prose is kept as the answer's first word.
         """
-        request = request | {"seed": self._seed(), "stream": True}
+        request = request | {"seed": new_seed(self._rng), "stream": True}
         request |= {"stream_options": {"include_usage": True}, **self._backend.stream_fields}
-        if self._most_tokens < math.inf:
-            request["max_tokens"] = self._most_tokens - self.written.tokens
+        if self._most_tokens < _NO_LIMIT:
+            request["max_tokens"] = self._left
         prose, tokens, finish_reason = "", 0, None
         async with aclosing(self._client.events(CHAT, request)) as chunks:
             async for chunk in chunks:
@@ -158,10 +158,17 @@ class Answer:
         """The tokens of a stream so far, by the server's own count where it gives one."""
         usage, timings = chunk.get("usage") or {}, chunk.get("timings") or {}
         if is_opening and (usage or timings):
-            self.cached_tokens = timings.get("cache_n", 0)
-            read = self.cached_tokens + timings.get("prompt_n", 0)
-            self.prompt_tokens = usage.get("prompt_tokens", read)
+            self.prompt.cached = timings.get("cache_n", 0)
+            read = self.prompt.cached + timings.get("prompt_n", 0)
+            self.prompt.tokens = usage.get("prompt_tokens", read)
         return usage.get("completion_tokens") or timings.get("predicted_n") or estimate
 
-    def _seed(self) -> int:
-        return int(self._rng.random() * 2**31)
+
+async def together(works: Iterable[Coroutine[Any, Any, Any]]) -> None:
+    """Run them side by side. The first to fail stops the others, and its error is raised."""
+    try:
+        async with asyncio.TaskGroup() as tasks:
+            for work in works:
+                tasks.create_task(work)
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Self
 
 from pivotmark.errors import PivotmarkError
-from pivotmark.generate.sequence import MarkedSequence
 from pivotmark.generate.upstream.client import Client, Json
 
 CHAT, COMPLETIONS = "/v1/chat/completions", "/v1/completions"
@@ -53,14 +52,6 @@ class Step(NamedTuple):
         found = self.candidates.get(self.sampled.piece)
         return found is not None and found[1] == self.sampled.id
 
-    def chosen_by(self, sequence: MarkedSequence) -> Token:
-        if not self.is_open:
-            sequence.append(self.sampled.piece)
-            return self.sampled
-        probabilities = [probability for probability, _ in self.candidates.values()]
-        piece = sequence.choose(list(self.candidates), probabilities, self.sampled.piece)
-        return Token(piece, self.candidates[piece][1])
-
 
 @dataclass(slots=True)
 class Partial:
@@ -85,11 +76,17 @@ class Partial:
         }
 
 
-class Continuation(ABC):
-    """A prompt and the tokens after it. Its state is immutable values, so a copy is a fork."""
+@dataclass(slots=True)
+class PromptSize:
+    tokens: int = 0  # 0 until the server has told
+    cached: int = 0
 
-    prompt_tokens: int | None = None  # of all that it began with; known after the first step
-    cached_tokens = 0
+
+class Continuation(ABC):
+    """A prompt and the tokens after it. `append` changes no value in place, so a copy is a fork."""
+
+    def __init__(self) -> None:
+        self.prompt = PromptSize()  # of all that it began with; forks fill in the same one
 
     @abstractmethod
     async def step(self, seed: int) -> Step:

@@ -21,6 +21,7 @@ TIMEOUT = 60.0
 # Before its first token a server may queue the request, load a model and read a long prompt.
 FIRST_TOKEN_TIMEOUTS = 5
 _MOST_IDLE = 64
+_SECONDS_TO_HANG_UP = 1.0
 
 
 class UpstreamError(PivotmarkError):
@@ -102,6 +103,10 @@ class Client:
                 # Some servers send the first event at once, and a tool call only when it is whole.
                 data = await self._read(connection, timeout)
             raise UpstreamFailure("the upstream ended its stream before the answer was complete")
+        except GeneratorExit:
+            # While the server still writes, a request for the same prompt would miss its cache.
+            await connection.hang_up(_SECONDS_TO_HANG_UP)
+            raise
         finally:
             self._release(connection)
 

@@ -6,6 +6,7 @@ and reads no proxy variable, so it reaches no host but the one it was opened to.
 """
 
 import asyncio
+from contextlib import suppress
 from typing import Any
 
 import httptools
@@ -44,6 +45,16 @@ class Connection(asyncio.Protocol):
         data = bytes(self._body)
         self._body.clear()
         return data
+
+    async def hang_up(self, timeout: float) -> None:
+        """Ask the server to stop, and wait until it has."""
+        if not self.lost and not self.complete and self._transport.can_write_eof():
+            self._transport.write_eof()
+            with suppress(ConnectionError, TimeoutError):
+                async with asyncio.timeout(timeout):
+                    while await self.read(timeout):
+                        pass
+            self.reusable = False
 
     def close(self) -> None:
         self.lost = True

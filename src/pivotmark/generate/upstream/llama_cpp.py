@@ -140,11 +140,12 @@ async def _render(client: Client, body: Json) -> str:
 
 class _Ids(Continuation):
     def __init__(self, backend: LlamaCpp, client: Client, request: Json, ids: list[int]) -> None:
+        super().__init__()
         self._backend, self._client, self._request = backend, client, request
         self._ids = orjson.dumps(ids)[:-1]  # as JSON, without its closing bracket
         self._pieces: dict[int, bytes] = {}
         self._midway = False
-        self.prompt_tokens = len(ids)
+        self.prompt.tokens = len(ids)
 
     def append(self, token: Token) -> None:
         self._ids += b",%d" % token.id  # type: ignore[str-format]
@@ -155,7 +156,7 @@ class _Ids(Continuation):
             request["response_fields"] = _FIRST_FIELDS
         reply = await self._client.call("/completion", request, midway=self._midway)
         if not self._midway:
-            self._midway, self.cached_tokens = True, reply.get("timings/cache_n", 0)
+            self._midway, self.prompt.cached = True, reply.get("timings/cache_n", 0)
             self._backend.is_stale |= reply["model"] != self._backend.model
         if not reply["tokens"]:  # the prompt was empty
             return Step(Token(b"", count=0), {}, "stop")

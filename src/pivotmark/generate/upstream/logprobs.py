@@ -73,6 +73,7 @@ class TextContinuation(Continuation):
     """The server gets the answer as text, and cuts it into tokens anew at each step."""
 
     def __init__(self, shaping: Shaping) -> None:
+        super().__init__()
         self._shaping = shaping
         self.text = ""
 
@@ -87,8 +88,7 @@ class TextContinuation(Continuation):
 
     async def step(self, seed: int) -> Step:
         sampled = await self.sample(seed, 1)
-        if self.prompt_tokens is None:
-            self.prompt_tokens = sampled.prompt_tokens
+        self.prompt.tokens = self.prompt.tokens or sampled.prompt_tokens
         if sampled.ended:
             return Step(Token(sampled.text.encode()), {}, "stop")
         if not sampled.text or not sampled.logprobs or "\ufffd" in sampled.logprobs[0]["token"]:

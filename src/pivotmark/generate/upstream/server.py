@@ -41,6 +41,8 @@ class Upstream:
                 if error.status != 503 or waited >= _SECONDS_TO_LOAD:
                     hint = f"; set {TOKEN_VARIABLE}" if error.status in (401, 403) else ""
                     raise PivotmarkError(f"{client.url}: {error}{hint}") from None
+            finally:
+                client.close()  # the caller may go on in another event loop
             await asyncio.sleep(0.25)
             waited += 0.25
 

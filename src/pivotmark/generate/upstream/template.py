@@ -41,7 +41,7 @@ async def call_opening(render: Render, model: str) -> str:
         return ""
     before, found, _ = answered.partition(_NAME)
     if _HERE not in before:  # some templates drop the prose beside a call
-        before = before[len(os.path.commonprefix([asked, before])) :]
+        before = before[len(os.path.commonprefix([asked, before])) :]  # noqa: RUF071 (not paths)
     return before.rpartition(_HERE)[2].lstrip() if found else ""
 
 

@@ -1,0 +1,110 @@
+"""How a key picks the next stretch of an answer: one token among candidates, or one whole draft."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from pivotmark.errors import PivotmarkError
+from pivotmark.generate.candidates import Selection
+from pivotmark.generate.sampler import Sampler
+from pivotmark.generate.sequence import MarkedSequence
+from pivotmark.generate.upstream.backend import Continuation, Token
+from pivotmark.keys.key import Key
+from pivotmark.schemes.selector import Draft, Selector
+from pivotmark.units.pieces import ending_of
+
+
+class Stretch(NamedTuple):
+    tokens: list[Token]
+    finish_reason: str | None
+    is_keyed: bool = False  # whether the key had a say
+
+
+class Chooser(Protocol):
+    def begin_with(self, prose: str) -> None:
+        """Take the answer's first word, which the server chose."""
+
+    async def next(self, continuation: Continuation, most_tokens: int) -> Stretch:
+        """The tokens to go on with. They are not yet appended to the continuation."""
+
+
+Choosers = Callable[[np.random.Generator], Chooser]
+
+
+def choosers(key: Key | None) -> Choosers:
+    """What makes a chooser for each answer. Without a key, the server's own tokens stand."""
+    if key is None:
+        return lambda rng: _ByToken(None, rng)
+    key.require_active()
+    if key.vocabulary is not None:
+        raise PivotmarkError(
+            f"key {key.name!r} is bound to a tokenizer, and an upstream is marked by its text; "
+            "`pivotmark key new` without --tokenizer makes a key for every model"
+        )
+    if isinstance(scheme := key.scheme, Selector):
+        return lambda rng: _ByDraft(scheme, rng)
+    sampler = Sampler(key)
+    sampler.start(free_bits=0).choose([" one", " two"], [0.5, 0.5])  # loads the kernels
+    return lambda rng: _ByToken(sampler.start(rng), rng)
+
+
+def new_seed(rng: np.random.Generator) -> int:
+    """A seed for one request. With one for the whole answer, each step would draw one number."""
+    return int(rng.random() * 2**31)
+
+
+class _ByToken:
+    def __init__(self, sequence: MarkedSequence | None, rng: np.random.Generator) -> None:
+        self._sequence, self._rng = sequence, rng
+
+    def begin_with(self, prose: str) -> None:
+        if self._sequence is not None:
+            self._sequence.append(prose)
+
+    async def next(self, continuation: Continuation, most_tokens: int) -> Stretch:
+        step, sequence = await continuation.step(new_seed(self._rng)), self._sequence
+        if sequence is None:
+            return Stretch([step.sampled], step.finish_reason)
+        if not step.is_open:
+            sequence.append(step.sampled.piece)
+            return Stretch([step.sampled], step.finish_reason)
+        is_keyed = len(step.candidates) > 1 and not sequence.in_opening
+        probabilities = [probability for probability, _ in step.candidates.values()]
+        piece = sequence.choose(list(step.candidates), probabilities, step.sampled.piece)
+        return Stretch([Token(piece, step.candidates[piece][1])], step.finish_reason, is_keyed)
+
+
+class _ByDraft:
+    def __init__(self, scheme: Selector, rng: np.random.Generator) -> None:
+        self._scheme, self._rng = scheme, rng
+        self._selection = Selection(scheme, 2**62, rng)  # the answer keeps the limit
+
+    def begin_with(self, prose: str) -> None:
+        self._selection.written = Draft(prose, length=1)
+
+    async def next(self, continuation: Continuation, most_tokens: int) -> Stretch:
+        wanted = min(self._selection.wanted, most_tokens)
+        # One after the other: each finds the answer so far in the server's cache.
+        drafted = [
+            await self._drafted(continuation.fork(), wanted) for _ in range(self._scheme.drafts)
+        ]
+        drafts = [_as_draft(stretch) for stretch in drafted]
+        return drafted[self._selection.keep(drafts)]._replace(is_keyed=len(set(drafts)) > 1)
+
+    async def _drafted(self, continuation: Continuation, most_tokens: int) -> Stretch:
+        tokens: list[Token] = []
+        while True:
+            step = await continuation.step(new_seed(self._rng))
+            tokens.append(step.sampled)
+            text = step.sampled.piece.decode(errors="replace")
+            at_end = self._scheme.by_sentence and ending_of(text)
+            if step.finish_reason or at_end or len(tokens) >= most_tokens:
+                return Stretch(tokens, step.finish_reason)
+            continuation.append(step.sampled)
+
+
+def _as_draft(stretch: Stretch) -> Draft:
+    said = stretch.tokens[:-1] if stretch.finish_reason == "stop" else stretch.tokens
+    text = b"".join(token.piece for token in said).decode(errors="replace")
+    return Draft(text, length=len(said), ended=stretch.finish_reason is not None)

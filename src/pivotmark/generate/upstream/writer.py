@@ -1,0 +1,82 @@
+"""Marked answers from an upstream, for programs that run no event loop of their own."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from pivotmark.errors import PivotmarkError
+from pivotmark.generate.upstream.answer import MarkedAnswer, together
+from pivotmark.generate.upstream.choosers import choosers
+from pivotmark.generate.upstream.client import Json, own_authorization
+from pivotmark.generate.upstream.server import Upstream
+from pivotmark.generate.writer import Answer, Sampling, Writer
+from pivotmark.keys.key import Key
+
+_AT_ONCE = 8  # answers; a longer queue on the server could outlast the timeout
+
+
+class UpstreamWriter:
+    """As `Writer`, with the model behind a URL. Close it, or use it in a `with` block."""
+
+    batches = staticmethod(Writer.batches)
+
+    def __init__(self, url: str, model: str | None = None, seed: int | None = None) -> None:
+        self._upstream, self._model = Upstream(url), model
+        self.backend = asyncio.run(self._upstream.probe(model))
+        self._client = self._upstream.client.authorized(own_authorization())
+        self._rng = np.random.default_rng(seed)
+        self._runner = asyncio.Runner()
+
+    def __enter__(self) -> "UpstreamWriter":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._client.close()
+        self._runner.close()
+
+    def answers(
+        self,
+        prompts: Sequence[str],
+        key: Key | None,
+        sampling: Sampling = Sampling(),
+        on_step: Callable[[float], None] | None = None,
+    ) -> list[Answer]:
+        """One answer per prompt. `on_step` gets the share of a step that each token makes."""
+        make, advance = choosers(key), on_step or (lambda share: None)
+        writings = [
+            MarkedAnswer(
+                self.backend,
+                self._client,
+                self._request(prompt, sampling),
+                make,
+                rng,
+                lambda delta: advance(1 / len(prompts)),
+            )
+            for prompt, rng in zip(prompts, self._rng.spawn(len(prompts)), strict=True)
+        ]
+        for start in range(0, len(writings), _AT_ONCE):
+            self._runner.run(together(each.write() for each in writings[start : start + _AT_ONCE]))
+        return [
+            Answer(prompt, writing.written.prose, writing.ids)
+            for prompt, writing in zip(prompts, writings, strict=True)
+        ]
+
+    def _request(self, prompt: str, sampling: Sampling) -> Json:
+        request = {
+            "model": self._model or self.backend.model,
+            "messages": [{"role": "user", "content": prompt}],
+            "max_tokens": sampling.max_tokens,
+            "temperature": sampling.temperature,
+            "top_p": sampling.top_p,
+        }
+        # These two are not in the OpenAI API, so they go only where they are needed.
+        for name, value in (("top_k", sampling.top_k), ("min_p", 0)):
+            if value or name in self.backend.defaults:
+                request[name] = value
+        if obstacle := self.backend.obstacle(request):
+            raise PivotmarkError(obstacle.cause)
+        return request

@@ -1,0 +1,1 @@
+"""`pivotmark proxy`: the OpenAI API in front of a model's server, with its prose marked."""
