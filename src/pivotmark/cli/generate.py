@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from pivotmark.errors import UnmarkedWarning
+from pivotmark.errors import PivotmarkError, UnmarkedWarning
 from pivotmark.progress import progress_bar
 from pivotmark.report.escaping import printable
 
@@ -20,6 +20,10 @@ KeyOption = Annotated[
 ]
 ModelOption = Annotated[
     str, typer.Option("--model", metavar="NAME", help="A hub name or a folder.")
+]
+UpstreamOption = Annotated[
+    str | None,
+    typer.Option("--upstream", metavar="URL", help="A server, such as llama.cpp's or Ollama."),
 ]
 PayloadOption = Annotated[
     int | None,
@@ -37,7 +41,13 @@ def generate(
     prompt: Annotated[
         str, typer.Argument(help="A question, or text for a base model to continue.")
     ],
-    model: ModelOption,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            "--model", metavar="NAME", help="A hub name or a folder; or one of the upstream's."
+        ),
+    ] = None,
+    upstream: UpstreamOption = None,
     key_path: KeyOption = None,
     payload: PayloadOption = None,
     temperature: Annotated[float, typer.Option(metavar="T", help="Above 0.")] = 0.7,
@@ -49,14 +59,22 @@ def generate(
     as_json: Annotated[bool, typer.Option("--json", help="Write rows for `detect`.")] = False,
 ) -> None:
     """Write marked text with a language model."""
+    from pivotmark.generate.upstream.writer import UpstreamWriter
     from pivotmark.generate.writer import Sampling, Writer
     from pivotmark.keys.key import Key
     from pivotmark.verify.verifier import Verifier
 
     key = Key.load(key_path).with_payload(payload)
     sampling = Sampling(temperature, max_tokens, top_k, top_p)
-    key.require_model(model)
-    writer, verifier, written = Writer(model, seed), Verifier(key), 0
+    writer: Writer | UpstreamWriter
+    if upstream:
+        writer = UpstreamWriter(upstream, model, seed)
+    elif model:
+        key.require_model(model)
+        writer = Writer(model, seed)
+    else:
+        raise PivotmarkError("name a model with --model, or a server with --upstream")
+    verifier, written = Verifier(key), 0
     for batch in writer.batches([prompt] * count):
         with (
             progress_bar(f"Writing {written + len(batch)} of {count}", max_tokens) as advance,
@@ -67,8 +85,8 @@ def generate(
         for answer, result in zip(answers, results, strict=True):
             written += 1
             if as_json:
-                row = {"id": f"answer-{written}", "prompt": prompt}
-                print(json.dumps(row | {"text": answer.text, "ids": answer.ids}), flush=True)
+                row = {"id": f"answer-{written}", "prompt": prompt, "text": answer.text}
+                print(json.dumps(row if upstream else row | {"ids": answer.ids}), flush=True)
             else:
                 # A file must get the text exactly; a terminal must not obey it.
                 text = printable(answer.text, keep="\n\t") if sys.stdout.isatty() else answer.text

@@ -13,7 +13,7 @@ FIELD = "pivotmark"  # of a reply, or of a stream's last choice: whether it was 
 class Whole:
     def __init__(self, request: Request, model: str, count: int) -> None:
         self._is_chat = request.is_chat
-        self._head = {
+        self._head: Json = {
             "id": ("chatcmpl-" if request.is_chat else "cmpl-") + secrets.token_hex(16),
             "object": "chat.completion" if request.is_chat else "text_completion",
             "created": int(time.time()),

@@ -1,6 +1,8 @@
 """Marked answers from an upstream, for programs that run no event loop of their own."""
 
 import asyncio
+import itertools
+import weakref
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -8,7 +10,7 @@ import numpy as np
 from pivotmark.errors import PivotmarkError
 from pivotmark.generate.upstream.answer import MarkedAnswer, together
 from pivotmark.generate.upstream.choosers import choosers
-from pivotmark.generate.upstream.client import Json, own_authorization
+from pivotmark.generate.upstream.client import Client, Json, own_authorization
 from pivotmark.generate.upstream.server import Upstream
 from pivotmark.generate.writer import Answer, Sampling, Writer
 from pivotmark.keys.key import Key
@@ -17,7 +19,7 @@ _AT_ONCE = 8  # answers; a longer queue on the server could outlast the timeout
 
 
 class UpstreamWriter:
-    """As `Writer`, with the model behind a URL. Close it, or use it in a `with` block."""
+    """As `Writer`, with the model behind a URL."""
 
     batches = staticmethod(Writer.batches)
 
@@ -27,26 +29,22 @@ class UpstreamWriter:
         self._client = self._upstream.client.authorized(own_authorization())
         self._rng = np.random.default_rng(seed)
         self._runner = asyncio.Runner()
-
-    def __enter__(self) -> "UpstreamWriter":
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._client.close()
-        self._runner.close()
+        weakref.finalize(self, _close, self._client, self._runner)
 
     def answers(
         self,
         prompts: Sequence[str],
         key: Key | None,
-        sampling: Sampling = Sampling(),
-        on_step: Callable[[float], None] | None = None,
+        sampling: Sampling,
+        on_step: Callable[[int], None] | None = None,
     ) -> list[Answer]:
-        """One answer per prompt. `on_step` gets the share of a step that each token makes."""
-        make, advance = choosers(key), on_step or (lambda share: None)
+        """One answer per prompt. `on_step(1)` is called once for every token of each."""
+        make, told = choosers(key), itertools.count(1)
+
+        def tell(delta: Json) -> None:
+            if on_step and next(told) % len(prompts) == 0:
+                on_step(1)
+
         writings = [
             MarkedAnswer(
                 self.backend,
@@ -54,7 +52,7 @@ class UpstreamWriter:
                 self._request(prompt, sampling),
                 make,
                 rng,
-                lambda delta: advance(1 / len(prompts)),
+                tell,
             )
             for prompt, rng in zip(prompts, self._rng.spawn(len(prompts)), strict=True)
         ]
@@ -80,3 +78,8 @@ class UpstreamWriter:
         if obstacle := self.backend.obstacle(request):
             raise PivotmarkError(obstacle.cause)
         return request
+
+
+def _close(client: Client, runner: asyncio.Runner) -> None:
+    client.close()
+    runner.close()
