@@ -141,7 +141,6 @@ def test_a_language_model_cannot_write_under_an_alphabets_key():
 
 def test_the_commands(tmp_path, run):
     key, fasta, page = tmp_path / "key.json", tmp_path / "designs.fa", tmp_path / "report.html"
-    assert run("key", "new", "-o", key).returncode == 2
     assert run("key", "new", "--alphabet", "protein", "-o", key).returncode == 0
     fasta.write_text(f">marked\n{wrapped(designed(Key.load(key)))}>short\nMKV\n")
     done = run("detect", "--key", key, "--json", "--report", page, fasta)

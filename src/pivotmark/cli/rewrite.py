@@ -53,7 +53,7 @@ def rewrite(
 
     key = Key.load(key_path).with_payload(payload)
     effort, manuscript = Effort(attempts, min_similarity), Manuscript.read(file)
-    key.vocabulary.require_same(model, "the model")
+    key.require_vocabulary("rewriting").require_same(model, "the model")
     with _new_file(output) as save:
         from pivotmark.rewrite.meaning import Meaning
         from pivotmark.rewrite.search import Search
