@@ -123,3 +123,9 @@ def test_ordinary_numbers_and_code_are_left_alone(key):
     text = '{"key": 5, "secret": "no", "keys": [1, 2]} 0123456789abcdef0123456789abcdef'
     [(shown, _)] = Verifier(key).check_each([text])
     assert shown.text == text
+
+
+def test_a_bad_reference_is_named_without_its_secret(key):
+    with pytest.raises(PivotmarkError, match="found") as caught:
+        Verifier(key, reference=[Document(error=f"no column 'text' (found: '{SECRET[:30]}')")])
+    assert not shows(str(caught.value), SECRET)

@@ -28,7 +28,7 @@ def masking_errors(arguments: Sequence[str]) -> AbstractContextManager[Any]:
         # In a path, it is a folder's or a file's name.
         if not os.path.exists(argument) and not os.path.isdir(os.path.dirname(argument))
     ]
-    return redirect_stderr(_Masking(sys.stderr, suspects)) if suspects else nullcontext()  # type: ignore[type-var]
+    return redirect_stderr(_Masking(sys.stderr, suspects)) if suspects else nullcontext()
 
 
 class _Masking:

@@ -2,9 +2,7 @@
 
 import copy
 import dataclasses
-import datetime
 import os
-import secrets
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +12,8 @@ from pivotmark.errors import PivotmarkError, unknown_name
 from pivotmark.keys import keyfile
 from pivotmark.keys.engines import engine_recipe
 from pivotmark.keys.folder import key_files
-from pivotmark.keys.recipe import Recipe, Values
+from pivotmark.keys.making import NATIVE, new_record, recipe_of, today
+from pivotmark.keys.recipe import Values
 from pivotmark.schemes import file_of, load_scheme
 from pivotmark.settings import checked
 from pivotmark.units.vocabulary import Vocabulary
@@ -23,10 +22,8 @@ if TYPE_CHECKING:
     from pivotmark.schemes.scheme import Scheme
     from pivotmark.units.unit import Unit
 
-NATIVE = "native"
 KEY_VARIABLE = "PIVOTMARK_KEY"
 _STATUSES = get_args(keyfile.Status)  # in the order in which a key passes through them
-_DEVICES = ("cpu", "cuda")
 
 Named = str | os.PathLike[str]
 
@@ -40,7 +37,7 @@ class Key:
 
     def __init__(self, record: keyfile.Record, payload: int | None = None) -> None:
         self._record = record
-        self._recipe = _recipe_of(record.format, record.scheme, record.vocabulary is not None)
+        self._recipe = recipe_of(record.format, record.scheme, record.vocabulary is not None)
         self.name, self.id, self.format = record.name, record.id, record.format
         self.status, self.dates = record.status, dict(record.dates)
         self.unit_kind: str = record.unit["kind"]
@@ -70,9 +67,9 @@ class Key:
         """
         if scheme and ":" in scheme:
             scheme = load_scheme(scheme).name
-        recipe = _recipe_of(engine or NATIVE, scheme or "gumbel", tokenizer is not None)
+        recipe = recipe_of(engine or NATIVE, scheme or "gumbel", tokenizer is not None)
         values = recipe.fresh() | dict(settings or {})
-        key = cls._made(engine or NATIVE, scheme or "gumbel", values, tokenizer, name, device)
+        key = cls(new_record(engine or NATIVE, scheme or "gumbel", values, tokenizer, name, device))
         if scheme not in (None, key.scheme.name):
             raise PivotmarkError(f"{engine} uses the {key.scheme.name} scheme, not {scheme}")
         return key
@@ -89,7 +86,7 @@ class Key:
     ) -> "Key":
         """The key behind an engine's own watermark settings."""
         engine_recipe(engine)
-        return cls._made(engine, "", dict(settings), tokenizer, name, device)
+        return cls(new_record(engine, "", dict(settings), tokenizer, name, device))
 
     @classmethod
     def load(cls, path: Named | None = None) -> "Key":
@@ -127,7 +124,7 @@ class Key:
             return self
         if _STATUSES.index(status) < _STATUSES.index(self.status):
             raise PivotmarkError(f"key {self.name!r} is {self.status}, and stays so")
-        dates = self.dates | {status: _today()}
+        dates = self.dates | {status: today()}
         return Key(dataclasses.replace(self._record, status=status, dates=dates))
 
     def require_active(self) -> None:
@@ -231,44 +228,6 @@ class Key:
         given = self._record.settings | self._record.secret
         return checked(self.format, self._recipe.settings, given) | {"device": self.device}
 
-    @classmethod
-    def _made(
-        cls,
-        format_name: str,
-        scheme: str,
-        given: Values,
-        tokenizer: Named | None,
-        name: str | None,
-        device: str | None,
-    ) -> "Key":
-        recipe = _recipe_of(format_name, scheme, tokenizer is not None)
-        device = _device(format_name, recipe, given, device)
-        if recipe.unit is not None:
-            if tokenizer is not None:
-                raise PivotmarkError(f"a {format_name} key takes no tokenizer")
-            unit = recipe.unit(given)
-        elif tokenizer is None:
-            raise PivotmarkError(f"a {format_name} key needs the model's tokenizer: --tokenizer")
-        else:
-            unit = keyfile.unit_of(vocabulary := Vocabulary.of(tokenizer))
-            given = recipe.complete(given | {"device": device}, vocabulary)
-            given.pop("device", None)
-        values = checked(scheme if format_name == NATIVE else format_name, recipe.settings, given)
-        identifier = secrets.token_hex(6)
-        return cls(
-            keyfile.Record(
-                name=name or f"key-{identifier[:6]}",
-                id=identifier,
-                dates={"created": _today()},
-                scheme=recipe.build(values | {"device": device}).name,
-                format=format_name,
-                settings={n: v for n, v in values.items() if not recipe.settings[n].secret},
-                secret={n: copy.copy(v) for n, v in values.items() if recipe.settings[n].secret},
-                device=device,
-                unit=unit,
-            )
-        )
-
 
 def load_keys(paths: Named | Iterable[Named] | None = None) -> list[Key]:
     """The keys in these files and folders; with None, the one that PIVOTMARK_KEY holds."""
@@ -288,30 +247,3 @@ def _unpickled(record: keyfile.Record, payload: int | None, scheme_file: str | N
     if scheme_file:
         load_scheme(scheme_file)
     return Key(record, payload)
-
-
-def _today() -> str:
-    return datetime.datetime.now(datetime.UTC).date().isoformat()
-
-
-def _recipe_of(format_name: str, scheme: str, has_vocabulary: bool) -> Recipe:
-    if format_name != NATIVE:
-        return engine_recipe(format_name)
-    from pivotmark.keys.native import native_recipe, words_recipe
-
-    return native_recipe(scheme) if has_vocabulary else words_recipe(scheme)
-
-
-def _device(format_name: str, recipe: Recipe, given: Values, device: str | None) -> str | None:
-    if "device" in given:
-        raise PivotmarkError("give the device with --device, not among the settings")
-    if device not in (None, *_DEVICES):
-        raise unknown_name("device", str(device), _DEVICES)
-    if not recipe.needs_device(given):
-        return None
-    if device is None:
-        raise PivotmarkError(
-            f"the numbers of {format_name} depend on the device that generates the text, and no "
-            "setting records it: give --device cpu or --device cuda"
-        )
-    return device

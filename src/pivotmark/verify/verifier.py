@@ -100,7 +100,7 @@ class Verifier:
     def evidence(self, documents: Iterable[Checkable], key: Key | None = None) -> Evidence:
         """The pivots of texts as given, or of lists of ids, under the first key or `key`."""
         key = key or self.keys[0]
-        every = list(chain.from_iterable(in_batches(documents)))
+        every = list(map(self.guard.to_check, chain.from_iterable(in_batches(documents))))
         expect_work(sum(map(rough_tokens, every)))
         rows = Prepared(every, key.id_limit, repair=False).in_order(key.unit)
         return self._evidence(key, rows, every)

@@ -48,7 +48,7 @@ def _has_many_values(body: bytes) -> bool:
     return len(body) > MOST_VALUES_ON_THE_LOOP < sum(map(body.count, b",[{"))
 
 
-def _parsed(model: type[BaseModel], body: bytes) -> BaseModel | tuple[int, str]:
+def _parsed(model: Any, body: bytes) -> BaseModel | tuple[int, str]:
     """The body without the fields that `model` ignores, or a refusal's status and cause."""
     try:
         return model.model_validate(json.loads(body))
