@@ -138,9 +138,11 @@ def test_text_goes_to_standard_output_and_a_failure_leaves_no_file(
     assert not list(tmp_path.iterdir())
 
 
-def test_with_real_models(call, tmp_path, key):
+def test_with_real_models(tmp_path, key, key_path):
     pytest.importorskip("transformers")
-    done = call("in.md", "-o", "out.md", "--json", "--attempts", 1)
+    options = ["-o", str(tmp_path / "out.md"), "--json", "--attempts", "1", "-"]
+    args = ["rewrite", "--key", str(key_path), "--model", SMOLLM, *options]
+    done = CliRunner().invoke(app, args, f"# Title\r\n\r\n{PROSE}\r\n")
     row, text = json.loads(done.stdout), (tmp_path / "out.md").read_bytes().decode()
     assert text.startswith("# Title\r\n\r\n")
     assert text.endswith(".\r\n")

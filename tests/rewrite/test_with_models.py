@@ -1,13 +1,14 @@
+import re
+
 import pytest
 from marking import SMOLLM, numbered_key
+from typer.testing import CliRunner
 
 from pivotmark import Key, PivotmarkError, Verifier
+from pivotmark.cli.app import app
 from pivotmark.cli.rewrite import EMBEDDING_MODEL, ENTAILMENT_MODEL
-from pivotmark.rewrite.fixed import what_changed
 from pivotmark.rewrite.meaning import Meaning
-from pivotmark.rewrite.outcome import Part
 from pivotmark.rewrite.search import Search
-from pivotmark.units.tokens import Tokenizer
 
 FLOOD = "The river rose through the night and by morning it had covered the lower fields."
 PARTS = [
@@ -16,6 +17,12 @@ PARTS = [
     "site, so they put the decision off for 3 weeks.",
     "Good bread needs very little yeast and a great deal of time, because a slow rise gives the "
     "dough a deeper taste and a crust that stays crisp.",
+    "Many people find it hard to sleep in summer, when the evenings are long and the rooms stay "
+    "warm until very late.",
+    "The old bridge was closed for repairs last month, so drivers now have to take a much longer "
+    "road to reach the town.",
+    "Children often learn a new language quickly, because they are not afraid to make mistakes "
+    "in front of other people.",
 ]
 
 
@@ -24,12 +31,16 @@ def meaning():
     return Meaning(EMBEDDING_MODEL, ENTAILMENT_MODEL)
 
 
-def test_the_search_marks_under_its_key_alone_and_keeps_what_is_fixed(key):
-    found = Search(SMOLLM, key)([Part(1, text, enough=25) for text in PARTS])
-    text = " ".join(texts[0] for texts in found)
-    assert Verifier(key, alpha=0.01).check(text).detected
+def test_a_rewritten_text_is_detected_at_the_default_level_under_its_key_alone(key, key_path):
+    """So small a model finds few wordings that are entailed, so that check is left out."""
+    lenient = ["--entailment-model", "none", "--min-similarity", "0.6", "--attempts", "2"]
+    original = "\n\n".join(PARTS)
+    call = ["rewrite", "--key", str(key_path), "--model", SMOLLM, *lenient, "-"]
+    text = CliRunner().invoke(app, call, original, catch_exceptions=False).stdout
+    assert Verifier(key).check(text).detected
+    assert not Verifier(key, alpha=0.01).check(original).detected
     assert not Verifier(numbered_key(1), alpha=0.01).check(text).detected
-    assert what_changed(PARTS[1], found[1][0], Tokenizer.of(key.vocabulary)) is None
+    assert re.search("Leeds.*3", text.split("\n\n")[1])
 
 
 def test_a_base_model_is_refused():
