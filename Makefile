@@ -27,6 +27,7 @@ bench: $(VENV)/dev.ready
 	$(BENCH).speed.verifying $(DATA) --peers $(PEERS)
 	$(BENCH).speed.sampling --peers $(PEERS)
 	$(BENCH).speed.interfaces $(DATA)
+	$(BENCH).speed.readers $(DATA)
 	$(BENCH).speed.tests
 	$(BENCH).speed.passages
 	$(BENCH).power.assist_limits $(DATA) cost
@@ -44,5 +45,5 @@ $(VENV)/demo.ready: pyproject.toml
 
 $(VENV)/dev.ready: $(VENV)/demo.ready
 	$(BIN)/pip install --quiet 'pip>=25.1'
-	$(BIN)/pip install --quiet --editable '.[models,lab,web,ray]' --group dev
+	$(BIN)/pip install --quiet --editable '.[models,lab,web,ocr,ray]' --group dev
 	touch $@

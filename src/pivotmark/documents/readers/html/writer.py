@@ -107,8 +107,9 @@ class Writer:
 
     def _end_block(self, gap: int) -> None:
         # A line end in the source stays: renderers keep the model's, and repair undoes others.
-        text = _BREAK.sub("\n", _SPACES.sub(" ", inline(self._runs)))
-        self._write(re.sub(f"[ \n]?{_BR}[ \n]?", "\n", text).strip(" \n"))
+        if self._runs:
+            text = _BREAK.sub("\n", _SPACES.sub(" ", inline(self._runs)))
+            self._write(re.sub(f"[ \n]?{_BR}[ \n]?", "\n", text).strip(" \n"))
         self._gap = max(self._gap, gap)
 
     def _write(self, text: str) -> None:
