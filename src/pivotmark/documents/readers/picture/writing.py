@@ -95,7 +95,8 @@ def _rows(boxes: Floats, ink: np.ndarray) -> Floats:
         start, end, usual = left[marks].min(), right[marks].max(), np.median(height[marks])
         letters = (end - start) / (_LETTER_WIDTH * usual)
         centres = (left[marks] + right[marks]) / 2, middle[marks]
-        if letters >= _SHORTEST_ROW and _is_line(*centres, usual, ink):
+        close_set = (right[marks] - left[marks]).sum() > 0.5 * (end - start)  # unlike labels
+        if letters >= _SHORTEST_ROW and close_set and _is_line(*centres, usual, ink):
             rows.append((start, end, middle[marks].mean(), usual, letters))
     return np.array(rows).reshape(-1, 5)
 
@@ -133,6 +134,6 @@ def _judge(rows: Floats, pixels: int, drawn: bool) -> Writing:
     running = (
         prose.sum() >= _FEWEST_IN_PARAGRAPHS
         or letters[stacked].sum() > _MOST_IN_A_CHART
-        or (fills_it and letters.sum() >= _FEWEST_IN_A_STRIP)
+        or (fills_it and not drawn and letters.sum() >= _FEWEST_IN_A_STRIP)
     )
     return Writing(bool(running), int(letters.sum()))
