@@ -57,9 +57,8 @@ def main():
     with tempfile.TemporaryDirectory() as work:
         for name, data in samples(texts, Path(work)):
             document, took = read(name, data), seconds(partial(read, name, data))
-            print(
-                f"{name:18} {len(document.page_starts) or '':6} {len(document.text):11,} {took:8.3f}"
-            )
+            pages = len(document.page_starts) or ""
+            print(f"{name:18} {pages:6} {len(document.text):11,} {took:8.3f}")
 
 
 if __name__ == "__main__":

@@ -36,7 +36,7 @@ def read(source: Source) -> Iterator[Document]:
         whole_number(attribute(find(main.root, "sldSz"), side), 1 << 40) for side in ("cx", "cy")
     ]
     designs: dict[str, OfficePart] = {}  # layouts, masters and themes, each parsed once
-    texts = []
+    texts: list[str] = []
     for path in dict.fromkeys(map(main.target, main.root.iterfind("{*}sldIdLst/{*}sldId"))):
         slide = OfficePart(sight, path)
         chain = [slide]

@@ -95,7 +95,9 @@ def _rows(boxes: Floats, ink: np.ndarray) -> Floats:
         start, end, usual = left[marks].min(), right[marks].max(), np.median(height[marks])
         letters = (end - start) / (_LETTER_WIDTH * usual)
         centres = (left[marks] + right[marks]) / 2, middle[marks]
-        close_set = (right[marks] - left[marks]).sum() > 0.5 * (end - start)  # unlike labels
+        # Labels and markers stand apart. So do the remains of hairline type, but in long rows.
+        covered = (right[marks] - left[marks]).sum() / (end - start)
+        close_set = covered > 0.5 or len(marks) >= _LONG_ROW
         if letters >= _SHORTEST_ROW and close_set and _is_line(*centres, usual, ink):
             rows.append((start, end, middle[marks].mean(), usual, letters))
     return np.array(rows).reshape(-1, 5)

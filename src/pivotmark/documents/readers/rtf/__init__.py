@@ -6,6 +6,7 @@ The libraries for RTF give its plain text, and drop what tells hidden text and p
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from pivotmark.documents.document import Document
 from pivotmark.documents.readers.blocks import heading, joined
@@ -156,7 +157,8 @@ class _Reader:
         elif word in _CHARACTERS:
             self._write(group, _CHARACTERS[word])
         elif word in _SWITCHES:
-            group.look = group.look._replace(**{_SWITCHES[word]: bool(number)})
+            changes: dict[str, Any] = {_SWITCHES[word]: bool(number)}
+            group.look = group.look._replace(**changes)
         elif word == "fs":
             group.look = group.look._replace(size=number / 2)
         elif word == "cf":
