@@ -3,7 +3,6 @@
 import math
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cache
 from operator import itemgetter
 from typing import Any
 
@@ -11,7 +10,7 @@ from pivotmark.documents.document import Document
 from pivotmark.keys.key import Key
 from pivotmark.verify.judge import Judge, Trial
 from pivotmark.verify.prepared import Prepared
-from pivotmark.verify.result import Result
+from pivotmark.verify.result import Result, Verdict
 
 _STRENGTH = itemgetter(0, 1)  # of a trial: long enough first, then by p-value
 
@@ -23,6 +22,7 @@ class Decision:
         self._judge, self._prepared = judge, prepared
         self._settings = {"test": test, "alpha": judge.alpha}
         self._log10_level = math.log10(judge.alpha)
+        self._common: dict[tuple[Key, Verdict], dict[str, Any]] = {}  # fields that results share
         self._shown: dict[int, Trial] = {}  # by document
         self._detected: dict[int, dict[Key, Trial]] = {}  # each key's best reading
 
@@ -39,35 +39,42 @@ class Decision:
                 by_key[key] = min(by_key.get(key, trial), trial, key=_STRENGTH)
 
     def results(self, *, keep_trials: bool) -> Iterator[Result]:
-        marks, fields_of_key = self._marks(), cache(key_fields)
+        marks, errors, findings = self._marks(), self._prepared.errors, self._prepared.findings
         for index, document in enumerate(self._prepared.documents):
-            fields: dict[str, Any] = {"id": document.id}
             if index in marks:
                 trial, located = marks[index]
-                fields |= fields_of_key(trial.scored.key) | located | {"verdict": "detected"}
+                fields = self._tested(trial, "detected") | located
                 if document.page_starts and document.text is not None:
                     fields["passages"] = tuple(
                         passage._replace(page=bisect_right(document.page_starts, passage.start))
                         for passage in located["passages"]
                     )
-            elif error := self._prepared.errors.get(index) or unread_error(document):
-                trial = None
-                fields |= {"verdict": "error", "error": error}
+            elif index in errors or (document.unread and unread_error(document)):
+                trial, error = None, errors.get(index) or unread_error(document)
+                fields = {"verdict": "error", "error": error}
             else:
                 trial = self._shown[index]
-                fields["verdict"] = "too_short" if trial.too_short else "not_detected"
-                named = fields_of_key(trial.scored.key)
-                fields |= named if self._judge.key_count == 1 else {"unit": named["unit"]}
-            if trial:
-                fields |= self._settings
-                fields["log10_pvalue"], fields["decided_by"] = trial.log10_pvalue, trial.decided_by
-                fields["tokens"], fields["scored_tokens"] = trial.tokens, trial.scored_tokens
-                fields["trial"] = trial if keep_trials else None
-            if index in self._prepared.findings:
-                fields["findings"] = self._prepared.findings[index]
+                fields = self._tested(trial, "too_short" if trial.too_short else "not_detected")
+            fields["id"] = document.id
+            if keep_trials:
+                fields["trial"] = trial
+            if index in findings:
+                fields["findings"] = findings[index]
             if document.unread:
                 fields["unread"] = tuple(part.what for part in document.unread)
             yield Result.of(fields)
+
+    def _tested(self, trial: Trial, verdict: Verdict) -> dict[str, Any]:
+        key = trial.scored.key
+        if (key, verdict) not in self._common:
+            named = key_fields(key)
+            if verdict != "detected" and self._judge.key_count > 1:  # no key stood out
+                named = {"unit": named["unit"]}
+            self._common[key, verdict] = self._settings | named | {"verdict": verdict}
+        fields = self._common[key, verdict].copy()
+        fields["log10_pvalue"], fields["decided_by"] = trial.log10_pvalue, trial.decided_by
+        fields["tokens"], fields["scored_tokens"] = trial.tokens, trial.scored_tokens
+        return fields
 
     def _marks(self) -> dict[int, tuple[Trial, dict[str, Any]]]:
         """By detected document: its strongest trial, and where all its keys' marks are."""

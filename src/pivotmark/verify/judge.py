@@ -78,7 +78,7 @@ class Judge:
             [scored] * len(counts),
             strict=True,
         )
-        return list(map(Trial._make, columns))
+        return [tuple.__new__(Trial, row) for row in columns]  # `_make`, without its checks
 
     def located(self, trials: list[Trial]) -> list[dict[str, Any]]:
         """For each detected trial, the fields of its result that say where the mark is."""

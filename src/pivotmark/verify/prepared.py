@@ -10,7 +10,7 @@ import numpy as np
 from pivotmark.arrays import TokenIds
 from pivotmark.documents.document import Document
 from pivotmark.errors import PivotmarkError
-from pivotmark.jit import kernel
+from pivotmark.jit import expect_work, kernel
 from pivotmark.units.batch import TokenBatch
 from pivotmark.units.repair import Reading
 from pivotmark.units.unit import Unit
@@ -116,7 +116,7 @@ def _text_rows(chosen: list[tuple[int, Reading]], unit: Unit) -> Rows:
     return Rows(batch, list(owners), readings, unit)
 
 
-def in_batches(given: Iterable[Checkable]) -> Iterator[list[Document]]:
+def in_batches(given: Iterable[Checkable], key_count: int = 1) -> Iterator[list[Document]]:
     if isinstance(given, str | bytes | Document):
         raise PivotmarkError("expected several documents; use `check` for one")
     batch: list[Document] = []
@@ -124,18 +124,17 @@ def in_batches(given: Iterable[Checkable]) -> Iterator[list[Document]]:
     for item in given:
         document = _as_document(item)
         batch.append(document)
-        size += rough_tokens(document)
+        if isinstance(document.text, str):
+            size += len(document.text) // _CHARACTERS_PER_TOKEN
+        elif document.ids is not None and hasattr(document.ids, "__len__"):
+            size += len(document.ids)
         if size >= _BATCH_TOKENS or len(batch) >= _BATCH_DOCUMENTS:
+            expect_work(size * key_count)
             yield batch
             batch, size = [], 0
     if batch:
+        expect_work(size * key_count)
         yield batch
-
-
-def rough_tokens(document: Document) -> int:
-    if isinstance(document.text, str):
-        return len(document.text) // _CHARACTERS_PER_TOKEN
-    return len(document.ids) if document.ids is not None and hasattr(document.ids, "__len__") else 0
 
 
 def _as_document(item: Any) -> Document:

@@ -64,9 +64,9 @@ class Result:
 
     @classmethod
     def of(cls, fields: dict[str, Any]) -> "Result":
-        """From fields by name, five times faster than a frozen class sets them one by one."""
+        """Takes over `fields`, much faster than a frozen class sets them one by one."""
         result = object.__new__(cls)
-        result.__dict__.update(fields)
+        object.__setattr__(result, "__dict__", fields)
         return result
 
     @property

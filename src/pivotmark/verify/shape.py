@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from operator import attrgetter
 from types import NoneType, UnionType
-from typing import Any, NamedTuple, get_args, get_origin
+from typing import Any, NamedTuple, cast, get_args, get_origin
 
 CORE = "core"  # marks a field that a JSON row always has
+_SCALARS = frozenset((str, int, float))
 
 
 class Flat(dict[str, tuple[str, type, str]]):
@@ -29,12 +30,16 @@ def fields_of(record: type) -> tuple[Field, ...]:
 
 
 def json_row(record: Any) -> dict[str, Any]:
-    row = {}
-    kind: type = type(record)
-    for field in fields_of(kind):
-        value = field.value_in(record)
-        if field.core or value not in (None, (), {}):
-            row[field.name] = _plain(value) if isinstance(value, tuple | dict) else value
+    row, kind = {}, cast(type, type(record))
+    for name, _, _, _, core, value_in in fields_of(kind):
+        value = value_in(record)
+        if value is None:
+            if core:
+                row[name] = None
+        elif type(value) in _SCALARS:
+            row[name] = value
+        elif core or value not in ((), {}):
+            row[name] = _plain(value)
     return row
 
 

@@ -10,14 +10,13 @@ import numpy as np
 
 from pivotmark.documents.document import Document
 from pivotmark.errors import PivotmarkError
-from pivotmark.jit import expect_work
 from pivotmark.keys.key import Key
 from pivotmark.stats.evidence import Evidence
 from pivotmark.stats.testing.registry import resolve
 from pivotmark.verify.decide import Decision
 from pivotmark.verify.guard import Guard
 from pivotmark.verify.judge import Judge
-from pivotmark.verify.prepared import Checkable, Prepared, in_batches, rough_tokens
+from pivotmark.verify.prepared import Checkable, Prepared, in_batches
 from pivotmark.verify.result import Result
 from pivotmark.verify.rows import Rows
 
@@ -67,14 +66,14 @@ class Verifier:
 
     def check(self, document: Checkable) -> Result:
         """One text, list of token ids or `Document`. Bad input raises `PivotmarkError`."""
-        (result,) = self._check(next(in_batches([document])), keep_trials=True)
+        (result,) = self._check(next(self._batches([document])), keep_trials=True)
         if result.error:
             raise PivotmarkError(result.error)
         return result
 
     def check_many(self, documents: Iterable[Checkable]) -> list[Result]:
         """Results in order; a bad document gets the verdict "error" and the rest go on."""
-        checked = (self._check(batch, keep_trials=False) for batch in in_batches(documents))
+        checked = (self._check(batch, keep_trials=False) for batch in self._batches(documents))
         return list(chain.from_iterable(checked))
 
     def check_each(self, documents: Iterable[Checkable]) -> Iterator[tuple[Document, Result]]:
@@ -82,7 +81,7 @@ class Verifier:
 
         Secrets in the text are masked, and each result keeps the evidence that a report plots.
         """
-        for batch in in_batches(documents):
+        for batch in self._batches(documents):
             results = self._check(batch, keep_trials=True)
             yield from zip(map(self.guard.to_show, batch), results, strict=True)
 
@@ -101,13 +100,14 @@ class Verifier:
         """The pivots of texts as given, or of lists of ids, under the first key or `key`."""
         key = key or self.keys[0]
         every = list(map(self.guard.to_check, chain.from_iterable(in_batches(documents))))
-        expect_work(sum(map(rough_tokens, every)))
         rows = Prepared(every, key.id_limit, repair=False).in_order(key.unit)
         return self._evidence(key, rows, every)
 
+    def _batches(self, documents: Iterable[Checkable]) -> Iterator[list[Document]]:
+        return in_batches(documents, len(self.keys))
+
     def _check(self, documents: list[Document], *, keep_trials: bool) -> Iterator[Result]:
         documents = list(map(self.guard.to_check, documents))
-        expect_work(sum(map(rough_tokens, documents)) * len(self.keys))
         prepared = Prepared(documents, self._id_limit, repair=self.repair)
         decision = Decision(self._judge, prepared, self.test)
         for keys in self._keys_by_unit:
