@@ -34,6 +34,10 @@ class _AnyWriter:
         return transformers.AutoModelForCausalLM.from_pretrained(name, **options)
 
 
+def _has_fast_bfloat16() -> bool:
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
 def before_stop(ids: list[int], stop_ids: Collection[int]) -> list[int]:
     return next((ids[:index] for index, token in enumerate(ids) if token in stop_ids), ids)
 
@@ -47,8 +51,12 @@ class LanguageModel:
     tokenizer: Any
 
     @classmethod
-    def load(cls, name: str, *, allow_seq2seq: bool = False) -> "LanguageModel":
-        dtype = "auto" if torch.cuda.is_available() else torch.float32
+    def load(
+        cls, name: str, *, allow_seq2seq: bool = False, rough: bool = False
+    ) -> "LanguageModel":
+        """`rough` allows bfloat16 on a processor that has instructions for it."""
+        on_cpu = torch.bfloat16 if rough and _has_fast_bfloat16() else torch.float32
+        dtype = "auto" if torch.cuda.is_available() else on_cpu
         kind = _AnyWriter if allow_seq2seq else transformers.AutoModelForCausalLM
         tokenizer, network = pretrained(name, kind, dtype=dtype)
         tokenizer.padding_side = "right" if network.config.is_encoder_decoder else "left"

@@ -23,7 +23,7 @@ def batches(cache: Path) -> Iterator[tuple[str, list[TrueAnswer]]]:
     for index, writer in enumerate(plan):
         path = cache / f"{writer.rpartition('/')[2]}-{BATCH}x{MAX_TOKENS}-{index}.json"
         if not path.exists():
-            model = LanguageModel.load(writer)
+            model = LanguageModel.load(writer, rough=True)
             torch.manual_seed(index)
             chosen = asked[index * BATCH : (index + 1) * BATCH]
             answers = answer_with_truth(model, chosen, temperatures, MAX_TOKENS)
