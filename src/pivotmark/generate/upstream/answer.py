@@ -94,7 +94,7 @@ class MarkedAnswer:
                 return finish_reason or "length"
             tokens, finish_reason, is_keyed = await chooser.next(continuation, self._left)
             self.is_marked |= is_keyed
-            self.written.tokens += sum(token.count for token in tokens)
+            self.written.tokens += sum(token.length for token in tokens)
             text = decode(b"".join(token.piece for token in tokens))
             for token in tokens[:-1] if finish_reason == "stop" else tokens:
                 continuation.append(token)

@@ -32,7 +32,7 @@ class Obstacle(NamedTuple):
 class Token(NamedTuple):
     piece: bytes
     id: int | None = None
-    count: int = 1  # more, where a server tells a character only once it is whole
+    length: int = 1  # more, where a server tells a character only once it is whole
 
 
 class Step(NamedTuple):

@@ -159,7 +159,7 @@ class _Ids(Continuation):
             self._midway, self.prompt.cached = True, reply.get("timings/cache_n", 0)
             self._backend.is_stale |= reply["model"] != self._backend.model
         if not reply["tokens"]:  # the prompt was empty
-            return Step(Token(b"", count=0), {}, "stop")
+            return Step(Token(b"", length=0), {}, "stop")
         [sampled] = reply["tokens"]
         if reply["stop_type"] == "eos":
             return Step(Token(b"", sampled), {}, "stop")

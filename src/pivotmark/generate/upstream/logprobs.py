@@ -31,6 +31,11 @@ class Shaping:
     min_p: float = 0.0
     lists_after_temperature: bool = False
 
+    @classmethod
+    def of(cls, settings: Json, lists_after_temperature: bool = False) -> "Shaping":
+        cuts = {name: settings[name] for name in ("top_p", "top_k", "min_p") if name in settings}
+        return cls(settings["temperature"], lists_after_temperature=lists_after_temperature, **cuts)
+
     def candidates(self, listed: list[Json], penalised: str = "") -> dict[str, float]:
         """Penalties may lower, never raise, any token that occurs in the text `penalised`."""
         listed = sorted(listed, key=lambda each: -each["logprob"])
@@ -107,4 +112,4 @@ class TextContinuation(Continuation):
             if sampled.ended or len(sampled.text.rstrip("\ufffd")) > len(known):
                 break
         text = sampled.text.rstrip("\ufffd") or ("" if sampled.ended else "\ufffd")
-        return Step(Token(text.encode(), count=tokens), {}, "stop" if sampled.ended else None)
+        return Step(Token(text.encode(), length=tokens), {}, "stop" if sampled.ended else None)

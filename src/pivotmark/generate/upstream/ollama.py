@@ -93,9 +93,7 @@ async def _render(client: Client, body: Json) -> str:
 
 class _Raw(TextContinuation):
     def __init__(self, client: Client, model: str | None, prompt: str, options: Json) -> None:
-        super().__init__(
-            Shaping(*(options.get(name, 0) for name in ("temperature", "top_p", "top_k", "min_p")))
-        )
+        super().__init__(Shaping.of(options))
         self._client, self._model, self._prompt, self._options = client, model, prompt, options
         penalises = any(options.get(name, off) != off for name, off in _PENALTIES.items())
         self._window = options["repeat_last_n"] if penalises else 0

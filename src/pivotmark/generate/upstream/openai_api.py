@@ -81,10 +81,7 @@ class OpenAiApi(Backend):
     async def continuation(self, client: Client, body: Json, begun: Partial) -> "_Prefill":
         request = {name: value for name, value in body.items() if name not in _NOT_FOR_A_STEP}
         request = self.defaults | request
-        shaping = Shaping(
-            *(request.get(name, 0) for name in ("temperature", "top_p", "top_k", "min_p")),
-            lists_after_temperature=self._lists_after_temperature,
-        )
+        shaping = Shaping.of(request, self._lists_after_temperature)
         return _Prefill(client, request, begun, shaping)
 
 
@@ -121,7 +118,7 @@ class _Prefill(TextContinuation):
         self._begun = Partial(begun.prose, begun.reasoning)
 
     async def sample(self, seed: int, tokens: int) -> Sampled:
-        request = self._request | {"seed": seed, "max_tokens": tokens}
+        request: Json = self._request | {"seed": seed, "max_tokens": tokens}
         if "messages" not in request:
             route = COMPLETIONS
             request |= {"prompt": request["prompt"] + self.text, "logprobs": LISTED}
@@ -145,7 +142,7 @@ class _Prefill(TextContinuation):
             return await super().step(seed)
         except UpstreamError as error:
             if self.text and error.status == 400 and "context" in str(error).lower():
-                return Step(Token(b"", count=0), {}, "length")
+                return Step(Token(b"", length=0), {}, "length")
             raise
 
 
