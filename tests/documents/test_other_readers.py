@@ -72,6 +72,7 @@ def test_rtf_comes_back_as_markdown():
 def test_rtf_spells_every_script():
     document = rtf(r"{\f1\'e4\'e0} {\f2\'d6\'d0} \u1488\'3f \uc0\u-10179\u-8704  \{\\\}")
     assert document.text == "да 中 א 😀 {\\}"
+    assert rtf("café 😀 in UTF-8").text == "café 😀 in UTF-8"
 
 
 @pytest.mark.parametrize("control", [r"\v", r"\cf1", r"\fs2", r"\cf2\highlight2"])

@@ -58,6 +58,12 @@ def test_divided_words_are_joined_and_compounds_keep_their_hyphen():
     )
 
 
+def test_an_indent_opens_a_paragraph():
+    page = typeset("The keeper wrote in his book\nwhen he had wound the clock.")
+    page += typeset("Nobody asked to see it,", 74, 696) + typeset("but he kept it.", y=684)
+    assert text_of([page]).split("\n\n")[1] == "Nobody asked to see it, but he kept it.\n"
+
+
 def test_lists_and_verse_keep_their_lines():
     text = (
         "Bring these things:\n- a lamp and some oil\n- a book\n\nThe wind is high\nAnd cold\nAt sea"
@@ -117,16 +123,17 @@ def test_fields_and_typed_on_text_are_read_in_their_places():
         "<< /Subtype /FreeText /Contents (Second answer.) /Rect [50 400 500 490] >>",
         "<< /Subtype /FreeText /Contents (unseen) /F 2 /Rect [50 200 500 290] >>",
         "<< /Subtype /Text /Contents (Good work!) /Rect [10 10 20 20] >>",
+        "<< /Subtype /FreeText /Contents (white) /DA (1 g /F 9 Tf) /Rect [50 50 500 90] >>",
     ]
     data = pdf(
         [typeset("One?", y=700) + typeset("Two?", y=500)],
         catalog="/AcroForm << /Fields [3 0 R] >>",
-        page="/Annots [4 0 R 5 0 R 6 0 R 7 0 R]",
+        page="/Annots [4 0 R 5 0 R 6 0 R 7 0 R 8 0 R]",
         extra=extra,
     )
     document = read("form.pdf", data)
     assert document.text == "One?\n\nFirst answer.\nMore.\n\nTwo?\n\nSecond answer.\n"
-    assert hidden(document) == len("unseen")
+    assert hidden(document) == len("unseen") + len("white")
     assert [part.what for part in document.unread] == ["a comment"]
 
 

@@ -60,6 +60,10 @@ def _column_ends(column: list[Line], after: Line | None, usual: float) -> Iterat
         near = slice(max(number - _NEIGHBOURS, 0), number + _NEIGHBOURS)
         ended = _SENTENCE_END.search(line.text[-2:])
         step = steps[number] if number < len(steps) else None
+        indent = line.right - below.right if leftward else below.left - line.left
+        if ended and step and 0.8 * line.height < indent and not _ITEM.match(line.text):
+            yield "\n" if _ITEM.match(below.text) else "\n\n"
+            continue
         width = line.right - line.left
         # Mid-sentence, a line that is nearly full will do: the text may have been wrapped before.
         nearly_full = full[number] or rooms[number] < (1 if line.text[-1] == "-" else 0.35) * width

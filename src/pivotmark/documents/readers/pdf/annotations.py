@@ -18,6 +18,7 @@ _TEXT_FIELDS = (raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX)
 _PICTURES = (raw.FPDF_ANNOT_STAMP, raw.FPDF_ANNOT_INK, raw.FPDF_ANNOT_WATERMARK)
 _SILENT = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
 _TYPE_SIZE = re.compile(r"(\d{1,9}(?:\.\d*)?|\.\d+)\s+Tf")
+_WHITE_INK = re.compile(r"(?<![\d.])(1(\.0*)?\s+g|(1(\.0*)?\s+){3}rg)\b")
 
 
 class Annotations:
@@ -54,8 +55,7 @@ class Annotations:
             self.pictures += [box] if box else []
             return
         elif is_field or kind == raw.FPDF_ANNOT_FREETEXT:
-            size = _TYPE_SIZE.search(_entry(annotation, b"DA"))  # 0 fits the type to the box
-            if box is None or (size and 0 < float(size[1]) < SMALLEST_TYPE):
+            if box is None or _is_illegible(annotation):
                 self._sight.hide(text)
             elif text:
                 self.texts.append((re.sub("\r\n?", "\n", text), box))
@@ -71,6 +71,15 @@ class Annotations:
         if kind in _TEXT_FIELDS:
             return _string(raw.FPDFAnnot_GetFormFieldValue, form, field)
         return _entry(field, b"V") if kind == -1 and _entry(field, b"FT") == "Tx" else ""
+
+
+def _is_illegible(annotation: Any) -> bool:
+    """Whether its type is tiny, or white in a box that has no colour of its own."""
+    style = _entry(annotation, b"DA")
+    size = _TYPE_SIZE.search(style)  # 0 fits the type to the box
+    coloured = any(raw.FPDFAnnot_HasKey(annotation, key) for key in (b"C", b"MK"))
+    is_white = _WHITE_INK.search(style) and not coloured
+    return bool(is_white or (size and 0 < float(size[1]) < SMALLEST_TYPE))
 
 
 def attached_files(pdf: pdfium.PdfDocument, budget: Budget) -> Iterator[tuple[str, bytes]]:

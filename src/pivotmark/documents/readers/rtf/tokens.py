@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from array import array
 from collections.abc import Iterator
 
 from pivotmark.errors import PivotmarkError
@@ -27,9 +28,9 @@ Token = tuple[str, int | None, bytes]
 
 
 def tokens(data: bytes) -> Iterator[Token]:
+    data, at = _with_unicode_escapes(data), 0
     if data.count(b"\\") - data.count(b"\\'") + 2 * data.count(b"{") > MAX_TOKENS:
         raise PivotmarkError(f"the file has more than {MAX_TOKENS:,} control words; split it")
-    at = 0
     while match := _TOKEN.search(data, at):
         at, kind = match.end(), match.lastgroup
         if kind == "text":
@@ -50,6 +51,22 @@ def tokens(data: bytes) -> Iterator[Token]:
             yield "bin", None, data[start:at]
         else:
             yield match["word"].decode(), int(match["number"]) if match["number"] else None, b""
+
+
+def _with_unicode_escapes(data: bytes) -> bytes:
+    """Programs that fill in a template write UTF-8 into it, which the format does not foresee."""
+    try:
+        text = data.decode()
+    except UnicodeDecodeError:
+        return data
+
+    def escaped(run: re.Match[str]) -> str:
+        units = array("H", run[0].encode("utf-16"))[1:]
+        return "{\\uc0" + "".join(f"\\u{unit}" for unit in units) + "}"
+
+    return (
+        data if "\\bin" in text else re.sub("[^\0-\x7f]+", escaped, text.lstrip("\ufeff")).encode()
+    )
 
 
 def character_set(number: int) -> str | None:
