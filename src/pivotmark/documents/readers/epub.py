@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 
 from pivotmark.documents.document import Document
 from pivotmark.documents.readers.html import page_text
@@ -27,8 +27,10 @@ def read(source: Source) -> Iterator[Document]:
     locked = {member_path("", reference.get("URI", "")) for reference in references}
     items = {item.get("id"): item for item in book.iter("{*}item")}
 
+    member = lru_cache(8)(package.read)  # a style sheet is linked from every chapter
+
     def linked(chapter: str, link: str) -> bytes | None:
-        return package.read(member_path(chapter, link))
+        return member(member_path(chapter, link))
 
     texts = []
     for name in dict.fromkeys(entry.get("idref") for entry in book.iter("{*}itemref")):

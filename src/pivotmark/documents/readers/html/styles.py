@@ -38,7 +38,7 @@ class Styles:
             raise _too_intricate()
         # A style sheet that did not come with the page may make it dark.
         self.page = Look(paper=None if None in sheets else WHITE)
-        rules = [rule for sheet in sheets if sheet for rule in _rules(sheet, depth)]
+        rules = [rule for sheet in sheets if sheet for rule in _sheet_rules(sheet, depth)]
         self._matched = self._match(root, rules) if rules else {}
         self._inline = lru_cache(1024)(declarations)
 
@@ -80,6 +80,11 @@ def _too_intricate() -> PivotmarkError:
 
 def _sheet(data: bytes | None) -> str | None:
     return None if data is None else data.decode(errors="replace")
+
+
+@lru_cache(8)  # the chapters of a book share their sheets
+def _sheet_rules(sheet: str, depth: int) -> list[tuple[Any, list[Declaration]]]:
+    return list(_rules(sheet, depth))
 
 
 def _rules(sheet: Any, depth: int) -> Iterator[tuple[Any, list[Declaration]]]:

@@ -49,7 +49,9 @@ def _engine() -> Any:
 def _lines(grey: Image.Image) -> tuple[list[Line], float]:
     """The lines that were made out, and their share of all lines by length."""
     with _ENGINE:
-        found = _engine()(ImageOps.expand(grey, 16, int(np.median(grey))).convert("RGB"))
+        found = _engine()(
+            ImageOps.expand(grey, 16, int(np.median(np.asarray(grey)))).convert("RGB")
+        )
     if not getattr(found, "txts", None):
         return [], 0.0
     # Corners run clockwise from the top left. A skewed page is levelled by its lines' mean slope.
