@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from pivotmark.arrays import Bools, Ints, TokenIds
 from pivotmark.jit import kernel, portable
 from pivotmark.randomness.source import LayerSource, LayerValues
 from pivotmark.randomness.steps import Steps
+from pivotmark.randomness.table_states import evenly_used, recent_steps
 from pivotmark.units.batch import TokenBatch
 from pivotmark.wrapping import Int64, add, times
 
@@ -55,7 +57,14 @@ class TableSynthId(_SynthId):
         return _table_layers(states, self._keys, self._table)
 
     def steps(self, batch: TokenBatch) -> Steps:
-        return self.new_contexts(batch).distinct(self._entries)
+        steps, size = self.new_contexts(batch), len(self._table)
+        recent = recent_steps(size)
+        if steps.unseen or np.diff(steps.bounds).max(initial=0) <= recent:
+            return steps.distinct(self._entries)
+        documents = np.split(steps.map(self._entries), steps.bounds[1:-1])
+        kept = np.concatenate([evenly_used(entries, size, recent) for entries in documents])
+        bounds = np.append(0, kept.cumsum())[steps.bounds]
+        return replace(steps, at=steps.at[kept], bounds=bounds)
 
     def _entries(self, contexts: TokenIds, tokens: TokenIds) -> Ints:
         """A table has only so many entries: steps that agree modulo its size share them."""

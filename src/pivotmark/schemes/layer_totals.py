@@ -48,12 +48,12 @@ class LayerTotals:
         source = self._source
         states = source.states(source.seeds(contexts), tokens)
         if source.state_count:
-            states &= source.state_count - 1
-            totals = self._of_every_state.take(states, axis=1)
+            totals = self._of_every_state.take(states & (source.state_count - 1), axis=1)
         else:
             totals = self._of_states(states)
         values = np.empty((len(states), 3))
         values[:, WEIGHTED], values[:, COUNT] = totals
+        # From the whole state, so that steps which share a table entry break their ties apart.
         values[:, TIE_BREAK] = source.tie_breaks(states)
         return values
 

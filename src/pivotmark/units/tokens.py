@@ -23,12 +23,14 @@ from pivotmark.stats.evidence import TOKEN_SCALE
 from pivotmark.units.batch import TokenBatch
 from pivotmark.units.letters import Letters
 from pivotmark.units.pieces import Pieces
+from pivotmark.units.quirks import Quirks, splitting_rule
 from pivotmark.units.repair import Examination, examine
 from pivotmark.units.unit import Unit
 from pivotmark.units.vocabulary import TokenizerFile, Vocabulary
 
 # Characters encoded at a time. tokie cuts a text of 64 KiB among its threads, even inside a token.
 _PART = 16_000
+_SHORT_PART = 1000  # where quirks are common, so that the slow reference gets little of a text
 _WORD_START = re.compile(r"(?<=\S) (?=\w)|(?<=\w)\n(?=\S)|(?<=\w)[，。]")
 _PROBE = (
     "The quick brown fox isn't here; we'd said it's 1,234.50 (or 20%) in 2019.\n\n"
@@ -90,7 +92,7 @@ class Tokenizer(Unit):
 
     def _encode_in_parts(self, text: str) -> Any:
         encoded = []
-        for part in _parts(text):
+        for part in _parts(text, _SHORT_PART if self._quirks.anywhere else _PART):
             part = part.encode(errors="replace").decode()
             if self._suits_fast(part):
                 encoded.append(self._encode_fast([part]).ids)
@@ -99,9 +101,17 @@ class Tokenizer(Unit):
         return np.concatenate(encoded)
 
     def _suits_fast(self, text: str) -> bool:
-        # tokie 0.1 splits these differently.
-        return self._fast is not None and not (
-            "\f" in text or "\v" in text or ("\t" in text and "\t'" in text)
+        return self._fast is not None and not self._quirks.touch(text)
+
+    @cached_property
+    def _quirks(self) -> Quirks:
+        return Quirks.of(
+            self._file.derived(
+                "splitting-rule.json",
+                lambda: splitting_rule(self._file.spec()),
+                lambda rule, path: path.write_text(json.dumps(rule)),
+                lambda path: json.loads(path.read_text()),
+            )
         )
 
     def _reference_ids(self, text: str) -> list[int]:
@@ -162,12 +172,13 @@ def _unlimited(fast: Any) -> Any:
     return fast
 
 
-def _parts(text: str) -> Iterator[str]:
+def _parts(text: str, size: int) -> Iterator[str]:
     """Cuts fall before a word where there is one, so that no token spans them."""
     start = 0
-    while len(text) - start > _PART:
-        found = _WORD_START.search(text, start + _PART // 2, start + _PART)
+    while len(text) - start > size:
+        found = _WORD_START.search(text, start + size // 2, start + _PART)
         end = found.start() if found else start + _PART
         yield text[start:end]
         start = end
-    yield text[start:]
+    if start < len(text) or not text:
+        yield text[start:]

@@ -48,7 +48,6 @@ NAMES = (
 )
 # Further kinds of character, which are counted as one of the above when they are repaired.
 (
-    JOINER,  # invisible, but part of emoji and of Arabic, Indic and Mongolian spelling
     FILLER,  # invisible by Unicode's rules, but as wide as a space in most fonts
     STYLED,  # a full-width, mathematical or circled form of a Latin letter or a digit
     WIDE_MARK,  # full-width punctuation, which Chinese and Japanese use
@@ -57,7 +56,7 @@ NAMES = (
     FOREIGN,  # a letter that no Latin one resembles
     LATIN,
     ORDINARY,
-) = range(15, 23)
+) = range(15, 22)
 
 # A character's shape is its part in a sentence. UNSPACED letters are of scripts without spaces.
 SMALL, CAPITAL, UNSPACED, CASELESS, DIGIT, BLANK, BREAK, SYMBOL = range(8)
@@ -97,15 +96,14 @@ class Tables(NamedTuple):
 def tables() -> Tables:
     unicode = table()
     letter, latin = unicode.is_category("L"), unicode.is_script("Latn")
-    plain_kinds = (ORDINARY, FOREIGN, LATIN, OVERLAY, INVISIBLE, JOINER)
+    plain_kinds = (ORDINARY, FOREIGN, LATIN, OVERLAY, INVISIBLE)
     rows = {(kind, ""): row for row, kind in enumerate(plain_kinds)}
     row_of = (letter & ~unicode.is_script("Zyyy")).astype(np.uint16)
     for row, members in enumerate(
         (
             letter & latin,
             unicode.is_category("Mn", "Me") & unicode.is_script("Zinh"),
-            unicode.is_category("Cc"),
-            unicode.ignorable,
+            unicode.is_category("Cc") | unicode.ignorable,
         ),
         start=2,
     ):
@@ -135,7 +133,6 @@ def _spellings(unicode: Table) -> Iterator[tuple[int, int, str]]:
         (FILLER, fillers, " "),
         (ODD_SPACE, spaces + "\u2800", " "),  # and the braille pattern without dots
         (LINE_END, "\r\x0b\x0c\x85\u2028\u2029", "\n"),
-        (INVISIBLE, "\xad\u200b\u2060\ufeff", ""),  # no script or emoji is spelt with these
         (ORDINARY, " \t\n", ""),
     ):
         yield from ((ord(member), kind, plain) for member in members)

@@ -17,7 +17,6 @@ _BREAK = re.compile(r"\n+")
 _BLANKS = re.compile(r"[ \t]{2,}|\t")
 _LETTER_GAP = re.compile(r"(?<=\S) (?=\S)")
 _SPACED_OUT = re.compile(r"(?<!\S)(?:\S ){3,}")
-_ESCAPE = re.compile(r'(?:\\u[0-9a-fA-F]{4})+|\\[nrt"]')
 
 
 def quoting(text: str) -> Iterator[Edit]:

@@ -10,7 +10,6 @@ from pivotmark.units.repair.characters import (
     FOREIGN,
     HALF_ALIKE,
     INVISIBLE,
-    JOINER,
     LATIN,
     LINE_END,
     LONGEST_SPELLING,
@@ -115,8 +114,9 @@ def respell(
                     kind = ORDINARY
             elif kind in (STYLED, WIDE_MARK):
                 kind, last_alike = LOOK_ALIKE, i
-        elif kind == JOINER:
-            kind = ORDINARY if _takes_joiner(before, c) or after == _KEYCAP else INVISIBLE
+        elif kind == INVISIBLE:
+            if _takes_joiner(before, c) or after == _KEYCAP:
+                kind = ORDINARY
         elif kind == FILLER:
             kind, plain = (INVISIBLE, 0) if _is_near_space(text, i) else (ODD_SPACE, plain)
         elif kind == OVERLAY:
@@ -189,15 +189,19 @@ def _is_near_space(text: np.ndarray, i: int) -> bool:
 @portable
 def _takes_joiner(c: int, joiner: int) -> bool:
     """Whether `c` is of a script, or part of an emoji, that is written with this invisible mark."""
-    return (
-        0x590 <= c <= 0xDFF  # Hebrew, Arabic and Indic
-        or 0x1780 <= c <= 0x18AF  # Khmer and Mongolian
-        or (0x3400 <= c <= 0x9FFF and joiner >= 0xE0100)  # a chosen form of a Chinese character
-        or 0x2100 <= c <= 0x2BFF
-        or c in (0x200D, 0xFE0F)
-        or 0x1F000 <= c <= 0x1FAFF
-        or 0xE0020 <= c <= 0xE007E
-    )
+    if 0x200C <= joiner <= 0x200F and 0x590 <= c <= 0x17FF:  # Hebrew, Arabic and Indic
+        return True
+    if 0x1800 <= c <= 0x18AF:  # Mongolian
+        return 0x180B <= joiner <= 0x180F
+    if 0x3400 <= c <= 0x9FFF:  # a chosen form of a Chinese character
+        return 0xE0100 <= joiner <= 0xE011F
+    in_emoji = 0x2100 <= c <= 0x2BFF or 0x1F000 <= c <= 0x1FAFF or _is_emoji_part(c)
+    return in_emoji and _is_emoji_part(joiner)
+
+
+@portable
+def _is_emoji_part(c: int) -> bool:
+    return c in (0x200D, 0xFE0E, 0xFE0F) or 0xE0020 <= c <= 0xE007F
 
 
 @portable
