@@ -8,7 +8,7 @@ from itertools import groupby
 from pivotmark.units.repair.draft import Edit
 
 _LINE = re.compile(r"^.*$", re.MULTILINE)
-_QUOTED = re.compile(r"^[ \t]*(?:>[ \t]*)+|^[ \t]+|(?<![ \t])[ \t]+$", re.MULTILINE)
+_QUOTED = re.compile(r"^[ \t]*(?:[A-Z]{0,4}>[ \t]*)+|^[ \t]+|(?<![ \t])[ \t]+$", re.MULTILINE)
 # A comment sign, a bullet, the side of a box or a line number.
 _LEFT_MARGIN = re.compile(r"(?:([^\w\s])\1{0,2}|\d{1,5}[.:|)]?(?=\s|$))[ \t]*")
 _RIGHT_MARGIN = re.compile(r"(?<![ \t])[ \t]*([^\w\s.,:;!?，。])$")
@@ -51,7 +51,7 @@ def blank_lines(text: str) -> Iterator[Edit]:
     breaks = [found for found in _BREAK.finditer(text) if found.start()]
     unfinished = Counter(len(found[0]) for found in breaks if text[found.start() - 1].isalpha())
     spacing, count = max(unfinished.items(), key=lambda item: item[1], default=(1, 0))
-    if count < 3 or 3 * count < len(breaks):
+    if count < 3 or 4 * count < len(breaks):
         spacing = 1
     for found in breaks:
         yield *found.span(), "\n" if len(found[0]) <= spacing else "\n\n"

@@ -12,7 +12,7 @@ ANY, FOR_DAMAGE, FOR_TYPOGRAPHY, THOROUGH = 1, 2, 4, 8  # flags
 # that comes to 4% of the text, or to a fifth of some block.
 _CHARACTERS_PER_CHANGE, _CHANGES_IN_BLOCK = 600, 8
 # The same for the survey's points, set so that few human texts reach them.
-_CHARACTERS_PER_POINT, _POINTS_IN_TWO_BLOCKS, _FEWEST_POINTS = 160, 36, 4
+_CHARACTERS_PER_POINT, _POINTS_IN_TWO_BLOCKS, _FEWEST_POINTS = 160, 30, 4
 
 
 @interpretable

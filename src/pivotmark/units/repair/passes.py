@@ -84,6 +84,7 @@ def _tidy(draft: Draft) -> None:
     draft.edit("margins", layout.right_margins(draft.text))
     draft.edit("tabs and wide spaces", layout.wide_spaces(draft.text))
     if STRAY in _shown(draft.codes(), draft.origin):
+        draft.edit("accents", strays.accents(draft.text))
         draft.edit("stray symbols", strays.foreign_letters(draft.text))
         draft.edit("stray symbols", strays.stray_symbols(draft.text))
     draft.edit("blank lines", layout.blank_lines(draft.text))

@@ -11,7 +11,8 @@ from pivotmark.units.repair.words import ends_link, starts_link
 CASE, STRAY, LAYOUT, CODE, REPEATED, COLUMNS = range(6)
 
 _STOP, _BANG, _QUERY, _COMMA, _STAR, _TICK, _QUOTED, _QUOTE = map(ord, '.!?,*`>"')
-_APOSTROPHE, _EQUALS = map(ord, "'=")
+_APOSTROPHE, _EQUALS, _SLASH = map(ord, "'=/")
+_ENDS_OF_A_AND_AN = tuple(map(ord, "an"))
 _ENDS_OF_CODE = tuple(map(ord, ";{}"))
 _USUAL = tuple(map(ord, ".,;:!?()[]\"'%$£€-/&_—–…’”»«“‘„¿¡"))
 _JOINTS_OF_CODE = tuple(map(ord, "._([=/,:<"))
@@ -48,9 +49,7 @@ def count_break(
         line -= 1
     while line < end and text[line] <= SPACE:
         line += 1
-    if line < end and text[line] == _QUOTED:
-        is_prompt = end - line > 3 and text[line + 1] == text[line + 2] == _QUOTED
-        own[CODE if is_prompt else LAYOUT] += 4
+    own[LAYOUT] += 4 * (line < end and text[line] == _QUOTED)
     if start < 4 or end == len(text):
         return
     own[CODE] += text[start] in _ENDS_OF_CODE or text[start + 1] in _ENDS_OF_CODE
@@ -59,7 +58,7 @@ def count_break(
         own[CASE] += 6 * (after == SMALL and _ends_long_word(text, start, shapes))
     elif before == UNSPACED:
         own[LAYOUT] += after == UNSPACED and text[start] == NEWLINE and end - start < 6
-    elif ends_link(text, start, shapes):
+    elif ends_link(text, start, shapes) or (before == SMALL and after == SMALL and text[start] == text[start + 1] == NEWLINE):
         own[LAYOUT] += 3
     elif before == SMALL:
         own[LAYOUT] += after in (SMALL, DIGIT)
@@ -103,7 +102,8 @@ def count_gap(text: np.ndarray, start: int, end: int, shapes: np.ndarray, own: n
     elif last == SPACE and after == SMALL:
         if end - start == 2 and first == _STOP:
             own[CASE] += 6 * (start > 3 and _ends_long_word(text, start, shapes))
-        if first not in (_COMMA, _APOSTROPHE) and ends_link(text, start, shapes):
+        is_dialect = first == _APOSTROPHE and text[start - 1] in _ENDS_OF_A_AND_AN
+        if first != _COMMA and not is_dialect and ends_link(text, start, shapes):
             own[STRAY] += 3
 
 
@@ -119,7 +119,10 @@ def _count_joint(
             return
         if after == (SMALL if first == _COMMA else CAPITAL):
             return  # as likely a clause that lost its space as a piece of code
-    if first in _JOINTS_OF_CODE:
+    if first not in _JOINTS_OF_WORDS and first != _STOP and ends_link(text, start, shapes):
+        own[STRAY] += 4 * (first != _SLASH)  # but for "and/or"
+        own[CODE] -= 6  # so the other joints near it are no code either
+    elif first in _JOINTS_OF_CODE:
         own[CODE] += 1
     elif first not in _JOINTS_OF_WORDS and first not in _USUAL:
         own[STRAY] += 1 + (first == TAB and after == SMALL)

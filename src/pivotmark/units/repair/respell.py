@@ -117,8 +117,12 @@ def respell(
         elif kind == INVISIBLE:
             if _takes_joiner(before, c) or after == _KEYCAP:
                 kind = ORDINARY
-        elif kind == FILLER:
-            kind, plain = (INVISIBLE, 0) if _is_near_space(text, i) else (ODD_SPACE, plain)
+        elif kind in (FILLER, ODD_SPACE):
+            # Beside real spaces a filler parts no words, nor does a space after every letter.
+            idle = kind == FILLER or 2 * _count_near(text, i, c) > _CELL
+            kind, plain = (
+                (INVISIBLE, 0) if idle and _count_near(text, i, SPACE) else (ODD_SPACE, plain)
+            )
         elif kind == OVERLAY:
             composed = _composed(before, c, compositions)
             if composed:
@@ -179,11 +183,11 @@ def _word_holds(
 
 
 @portable
-def _is_near_space(text: np.ndarray, i: int) -> bool:
-    found = False
+def _count_near(text: np.ndarray, i: int, wanted: int) -> int:
+    count = 0
     for c in text[max(i - _CELL, 0) : i + _CELL]:
-        found |= c == SPACE
-    return found
+        count += c == wanted
+    return count
 
 
 @portable

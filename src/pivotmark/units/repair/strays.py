@@ -9,8 +9,9 @@ from collections.abc import Iterator
 
 from pivotmark.units.repair.draft import Edit
 from pivotmark.units.repair.words import LINKS
+from pivotmark.units.unicode import table
 
-_GAP = re.compile(r"(?:[^\w\n]|_)+")
+_GAP = re.compile(r"(?:[^\w\n]|[_¹²³⁰-⁹])+")
 _MARK = re.compile(r"\*\*|.")
 _CHINESE = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 _CHINESE_MARKS = "，。、；：！？（）《》「」『』"
@@ -23,13 +24,23 @@ _CLOSING = re.compile(r"""(?:\*\*|%)?['")’”]{0,2}(?:\.\.\.|[.,;:!?])?['")’
 _OPENING = re.compile(r"""(?:\*\*)?['"(‘“¿¡]{0,2}[$£€]?$""")
 _OPENED_BY = {")": "(", '"': ' "', "'": " '"}
 _MARKUP = re.compile(r"^(?:#{1,6}|[-*]) ")
+_AFTER_LINK = re.compile(rf" (?:{'|'.join(LINKS)})([_|~*+·•^=#])[a-z]")
 _CAPITAL_INSIDE = re.compile("[a-z][A-Z]")
-_LONE_LETTER = re.compile(r"(?<=[A-Za-z.,]) ?[^\W\d\0-\u036f\u1e00-\u1eff](?=[\0-\x7f])")
+_LONE_LETTER = re.compile(r"(?<=[\0-\x7f])[^\W\d\0-\u036f\u1e00-\u1eff](?=[\0-\x7f])")
+_ACCENTED = re.compile("[\xc0-\u024f\u1e00-\u1eff]")
 
 
 def foreign_letters(text: str) -> Iterator[Edit]:
     """Single letters of another script among Latin words."""
     return ((*found.span(), "") for found in _LONE_LETTER.finditer(text))
+
+
+def accents(text: str) -> Iterator[Edit]:
+    """Accents that were strewn over English, which shows by its many "th"."""
+    found = list(_ACCENTED.finditer(text))
+    if 100 * min(len(found), text.lower().count("th")) > len(text):
+        bare = table().decomposed.as_dict() | {ord("ı"): "i"}
+        yield from ((*letter.span(), letter[0].translate(bare)[0]) for letter in found)
 
 
 def stray_symbols(text: str) -> Iterator[Edit]:
@@ -39,6 +50,8 @@ def stray_symbols(text: str) -> Iterator[Edit]:
     chinese = len(_CHINESE.findall(text))
     # Where spaces are rare, symbols stand in for them.
     spaceless = 15 * sum(count for gap, count in seen.items() if " " in gap) < len(text) - chinese
+    after_links = Counter(_AFTER_LINK.findall(text))
+    for_spaces = {gap for gap, count in after_links.items() if count > max(seen[gap] / 20, 1)}
     keeps_case = not text.islower() and len(_CAPITAL_INSIDE.findall(text)) < len(text) / 200
     for found in gaps:
         (start, end), gap = found.span(), found[0]
@@ -51,8 +64,8 @@ def stray_symbols(text: str) -> Iterator[Edit]:
         if in_chinese:
             yield start, end, "".join(c for c in gap if c in _USUAL and c != " ")
             continue
-        if spaceless and gap != found[0] and " " not in gap:
-            gap += " "
+        if " " not in gap and (found[0] in for_spaces or (spaceless and gap != found[0])):
+            gap = gap * (found[0] not in for_spaces) + " "
         behind = text[max(start - 120, 0) : start] or "\n"
         yield start, end, _mended(gap, behind, after, keeps_case)
 

@@ -20,7 +20,7 @@ from pivotmark.units.repair.points import (
 )
 from pivotmark.units.repair.respell import BLOCK, NEWLINE, SPACE
 
-_STOP, _COMMA, _T, _O, _A = map(ord, ".,TOA")
+_STOP, _COMMA, _T, _O, _A, _SMALL_T, _SMALL_H = map(ord, ".,TOAth")
 _STRETCH = 512  # characters whose make-up is judged together
 _RUN = 8  # so many words in a row, each followed by the same symbols, are no list
 _LONGEST_WORD = 16
@@ -88,7 +88,7 @@ def _skim(text: np.ndarray, notable: np.ndarray, own: np.ndarray) -> int:
 
     Returns how many sentences end inside a line. It has no branches, so that it vectorises.
     """
-    latin = spaces = commas = stops = singles = lone = apart = np.int32(0)
+    latin = spaces = commas = stops = singles = lone = apart = accented = english = np.int32(0)
     one = np.uint64(1)
     for at in range(one, np.uint64(len(text) - 2)):
         before, c, after, then = text[at - one], text[at], text[at + one], text[at + one + one]
@@ -111,11 +111,15 @@ def _skim(text: np.ndarray, notable: np.ndarray, own: np.ndarray) -> int:
         spaces = np.int32(spaces + (c == SPACE))
         commas = np.int32(commas + ((c == _COMMA) & (after == SPACE) & (then > 96)))
         lone = np.int32(lone + (_within(c, 0x370, 0x1CFF) & ((before | after) < 128)))
+        # Accents are odd where "th" is as common as in English, unless they are Vietnamese.
+        accented = np.int32(accented + _within(c, 0xC0, 0x24F) - 2 * _within(c, 0x1EA0, 0x1EFF))
+        english = np.int32(english + ((c | 32 == _SMALL_T) & (after | 32 == _SMALL_H)))
         beside_chinese = _within(before, 0x3041, 0x9FFF) & _within(after, 0x3041, 0x9FFF)
         apart = np.int32(apart + ((c == SPACE) & beside_chinese))
     spaced_out = 4 * singles > len(text) > _LONGEST_WORD
     own[REPEATED] += 8 * (spaced_out or 3 * commas > 2 * spaces > _STRETCH // 8)
     own[STRAY] += apart + 2 * lone * (2 * latin > len(text))
+    own[STRAY] += accented * (accented > 5 and 100 * english > len(text))
     return stops
 
 

@@ -9,7 +9,7 @@ from pivotmark.units.repair.respell import SPACE
 # These neither end a clause nor take a capital inside a sentence.
 LINKS = ("the", "of", "and", "a", "an")
 _PACKED = tuple(int.from_bytes(word.encode()) for word in LINKS)
-_BEFORE_WORD = tuple(map(ord, ' *",.'))
+_BEFORE_WORD = tuple(map(ord, ' *",._'))
 
 
 @portable
