@@ -29,7 +29,7 @@ def evenly_used(states: Ints, state_count: int, recent: int) -> Bools:
     """Which of one document's steps to score."""
     uses, last_use = np.zeros(state_count, np.int32), np.zeros(state_count, np.int32)
     kept = np.zeros(len(states), np.bool_)
-    count = pairs = 0  # of scored steps, and of pairs of them that share a state
+    count = pairs = np.int64(0)  # of scored steps, and of pairs of them that share a state
     for step in range(len(states)):
         state = states[step]
         used = np.int64(uses[state])

@@ -23,7 +23,9 @@ class Draft:
     def edit(self, name: str, edits: Iterable[Edit]) -> None:
         """Make edits that come in order and do not overlap. `name` is recorded if there are any."""
         text, done = self.text, 0
-        parts, starts, steps = [], [], []
+        parts: list[str] = []
+        starts: list[int] = []
+        steps: list[int] = []
         for start, end, new in edits:
             if text[start:end] != new:
                 parts += (text[done:start], new)

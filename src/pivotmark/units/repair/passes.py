@@ -44,7 +44,7 @@ def _first_look(
 ) -> tuple[np.ndarray, Ints, int, Bools]:
     """One call for all that a clean text needs, since calls cost more than short texts do."""
     made, signs = np.zeros(_KINDS, np.int64), np.zeros((len(text) // BLOCK + 1, 3), np.int64)
-    no = np.bool_(False)  # a plain False would have the kernels compiled once more
+    no = len(text) < 0  # a literal False would have the kernels compiled once more
     codes, origin = respell(text, no, row_of, kinds, spellings, compositions, made, signs)
     codes, origin = reflow(codes, origin, no, made, signs)
     needs, suspect = assess(survey(codes, origin, shapes, len(signs)), signs, len(text))

@@ -54,11 +54,12 @@ def count_break(
         return
     own[CODE] += text[start] in _ENDS_OF_CODE or text[start + 1] in _ENDS_OF_CODE
     before, after = shapes[text[start - 1]], shapes[text[end]]
+    is_blank_line = text[start] == text[start + 1] == NEWLINE
     if text[start] in (_STOP, _BANG, _QUERY):
         own[CASE] += 6 * (after == SMALL and _ends_long_word(text, start, shapes))
     elif before == UNSPACED:
         own[LAYOUT] += after == UNSPACED and text[start] == NEWLINE and end - start < 6
-    elif ends_link(text, start, shapes) or (before == SMALL and after == SMALL and text[start] == text[start + 1] == NEWLINE):
+    elif ends_link(text, start, shapes) or (before == after == SMALL and is_blank_line):
         own[LAYOUT] += 3
     elif before == SMALL:
         own[LAYOUT] += after in (SMALL, DIGIT)

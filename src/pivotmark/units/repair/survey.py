@@ -88,7 +88,9 @@ def _skim(text: np.ndarray, notable: np.ndarray, own: np.ndarray) -> int:
 
     Returns how many sentences end inside a line. It has no branches, so that it vectorises.
     """
-    latin = spaces = commas = stops = singles = lone = apart = accented = english = np.int32(0)
+    latin = spaces = commas = stops = singles = lone = apart = accented = english = titled = (
+        np.int32(0)
+    )
     one = np.uint64(1)
     for at in range(one, np.uint64(len(text) - 2)):
         before, c, after, then = text[at - one], text[at], text[at + one], text[at + one + one]
@@ -110,6 +112,8 @@ def _skim(text: np.ndarray, notable: np.ndarray, own: np.ndarray) -> int:
         singles = np.int32(singles + (is_latin & (before == SPACE) & (after == SPACE)))
         spaces = np.int32(spaces + (c == SPACE))
         commas = np.int32(commas + ((c == _COMMA) & (after == SPACE) & (then > 96)))
+        opens = _within(after, 65, 90) | _within(after, 0x410, 0x42F)
+        titled = np.int32(titled + ((c == SPACE) & opens & (then > 96)))
         lone = np.int32(lone + (_within(c, 0x370, 0x1CFF) & ((before | after) < 128)))
         # Accents are odd where "th" is as common as in English, unless they are Vietnamese.
         accented = np.int32(accented + _within(c, 0xC0, 0x24F) - 2 * _within(c, 0x1EA0, 0x1EFF))
@@ -117,10 +121,11 @@ def _skim(text: np.ndarray, notable: np.ndarray, own: np.ndarray) -> int:
         beside_chinese = _within(before, 0x3041, 0x9FFF) & _within(after, 0x3041, 0x9FFF)
         apart = np.int32(apart + ((c == SPACE) & beside_chinese))
     spaced_out = 4 * singles > len(text) > _LONGEST_WORD
-    own[REPEATED] += 8 * (spaced_out or 3 * commas > 2 * spaces > _STRETCH // 8)
+    own[REPEATED] += 8 * bool(spaced_out or 3 * commas > 2 * spaces > _STRETCH // 8)
+    own[CASE] += titled * (4 * titled > 3 * spaces > _STRETCH // 4)
     own[STRAY] += apart + 2 * lone * (2 * latin > len(text))
     own[STRAY] += accented * (accented > 5 and 100 * english > len(text))
-    return stops
+    return int(stops)
 
 
 @portable
