@@ -39,9 +39,10 @@ class Sampler:
             key.require_model(vocabulary, "the model")
         self.key, self._scheme = key, key.scheme
         if isinstance(self._scheme, Selector):
+            other = "`key.layers[0]`, its mark on words" if key.layer else "a key of another scheme"
             raise PivotmarkError(
                 f"{self._scheme.name} chooses among whole drafts, so it cannot mark one token at a "
-                "time: use `pivotmark generate` or pivotmark.Writer, or a key of another scheme"
+                f"time: use `pivotmark generate` or pivotmark.Writer, or {other}"
             )
         self._new_memory = self._scheme.memories(None)
         self._pieces: tuple[bytes, ...] | None = None

@@ -1,5 +1,6 @@
 """One sequence as it is being marked: its free opening, its memory, and the way back."""
 
+import copy
 import math
 from collections.abc import Sequence
 from typing import Any, TypeVar
@@ -105,6 +106,13 @@ class MarkedSequence:
             self._opening.pop()
         if self._memory is not None:
             self._memory.roll_back(length)
+
+    def fork(self, free_bits: float) -> "MarkedSequence":
+        """A copy that goes its own way, and draws at least its next `free_bits` freely."""
+        twin = copy.copy(self)
+        twin._ids, twin._memory = self._ids.copy(), copy.copy(self._memory)
+        twin._opening = [(-1, min(self._opening[-1][1], self._free_bits - free_bits))]
+        return twin
 
     def starts_with(self, ids: TokenIds) -> bool:
         return len(ids) <= self._length and np.array_equal(self._ids[: len(ids)], ids)

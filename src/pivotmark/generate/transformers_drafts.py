@@ -3,16 +3,53 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from pivotmark.generate.sequence import MarkedSequence, sample_each
 from pivotmark.models import LanguageModel, before_stop, torch
 from pivotmark.schemes.selector import Draft
 from pivotmark.units.pieces import ending_of
 
 
-class TransformersDrafter:
-    """`generate` is the model's own, with the settings, and any mark, to draft under."""
+class DraftMark:
+    """Draws each draft under a step sampler, as transformers' `watermarking_config`."""
 
-    def __init__(self, model: LanguageModel, generate: Callable[..., Any], inputs: Any) -> None:
-        self._model, self._generate = model, generate
+    def __init__(self, answers: list[MarkedSequence], free_bits: float) -> None:
+        self._answers, self._free_bits = answers, free_bits
+        self._drafts: list[MarkedSequence] = []
+
+    def fork(self, count: int) -> "DraftMark":
+        self._drafts = [each.fork(self._free_bits) for each in self._answers for _ in range(count)]
+        return self
+
+    def keep(self, rows: Sequence[int], lengths: Sequence[int]) -> None:
+        self._answers = [self._drafts[row] for row in rows]
+        for answer, length in zip(self._answers, lengths, strict=True):
+            answer.roll_back(length)
+
+    def __call__(self, input_ids: Any, scores: Any) -> Any:
+        tokens = input_ids.new_tensor(sample_each(self._drafts, scores))
+        return torch.full_like(scores, -torch.inf).scatter_(1, tokens[:, None], 0.0)
+
+    def construct_processor(self, vocab_size: int, device: Any = None) -> "DraftMark":
+        return self
+
+    def validate(self) -> None:
+        """The key was checked when it was made."""
+
+    def __deepcopy__(self, memo: Any) -> "DraftMark":
+        return self
+
+
+class TransformersDrafter:
+    """`generate` is the model's own, with the settings to draft under."""
+
+    def __init__(
+        self,
+        model: LanguageModel,
+        generate: Callable[..., Any],
+        inputs: Any,
+        mark: DraftMark | None = None,
+    ) -> None:
+        self._model, self._generate, self._mark = model, generate, mark
         self._prompts, self._masks = inputs["input_ids"], inputs["attention_mask"]
         self._written: list[tuple[int, ...]] = [() for _ in self._prompts]
         self._drafts: list[list[Draft]] = []
@@ -26,6 +63,8 @@ class TransformersDrafter:
         if self._cache is not None:
             rows = torch.tensor(self._cached_rows, device=self._prompts.device)
             self._cache.reorder_cache(rows.repeat_interleave(count))
+        if self._mark:
+            inputs["watermarking_config"] = self._mark.fork(count)
         output = self._generate(
             **inputs,
             cache=self._cache,
@@ -49,6 +88,8 @@ class TransformersDrafter:
         self._cached_rows = [row * len(self._drafts[row]) + choice for row, choice in kept.items()]
         self._written = [self._written[row] + draft.ids for row, draft in drafts.items()]
         self._prompts, self._masks = self._prompts[list(kept)], self._masks[list(kept)]
+        if self._mark:
+            self._mark.keep(self._cached_rows, [len(ids) for ids in self._written])
 
     def _inputs(self) -> dict[str, Any]:
         """Each prompt with its answer so far, which must end at the right edge."""

@@ -11,6 +11,7 @@ import numpy as np
 
 from pivotmark.errors import PivotmarkError
 from pivotmark.generate.candidates import select
+from pivotmark.generate.sampler import Sampler
 from pivotmark.generate.transformers_hook import for_transformers, require_sampling
 from pivotmark.keys.key import Key
 from pivotmark.schemes.selector import Selector
@@ -71,7 +72,7 @@ class Writer:
         if key and isinstance(key.scheme, Selector):
             # A decoder that reads no prompt cannot be padded on the left.
             for batch in [[p] for p in prompts] if self.model.is_seq2seq else self.batches(prompts):
-                written += self._selected(batch, generate, key.scheme, sampling.max_tokens)
+                written += self._selected(batch, generate, key, key.scheme, sampling.max_tokens)
         else:
             mark = for_transformers(key, self.model.tokenizer) if key else None
             for batch in self.batches(prompts):
@@ -120,12 +121,15 @@ class Writer:
         return [before_stop(row, self.model.stop_ids) for row in output[:, start:].tolist()]
 
     def _selected(
-        self, prompts: Sequence[str], generate: Any, scheme: Selector, max_tokens: int
+        self, prompts: Sequence[str], generate: Any, key: Key, scheme: Selector, max_tokens: int
     ) -> list[list[int]]:
-        from pivotmark.generate.transformers_drafts import TransformersDrafter, torch
+        from pivotmark.generate.transformers_drafts import DraftMark, TransformersDrafter, torch
 
-        drafter = TransformersDrafter(self.model, generate, self._inputs(prompts, max_tokens))
-        rng = np.random.default_rng(int(torch.randint(2**62, ())))
+        rng, mark = np.random.default_rng(int(torch.randint(2**62, ()))), None
+        if scheme.under:
+            sampler = Sampler(key.layers[0], self.model.tokenizer)
+            mark = DraftMark([sampler.start(rng) for _ in prompts], scheme.free_bits)
+        drafter = TransformersDrafter(self.model, generate, self._inputs(prompts, max_tokens), mark)
         written: list[list[int]] = [[] for _ in prompts]
         for answer, draft in select(drafter, scheme, len(prompts), max_tokens, rng):
             written[answer] += draft.ids

@@ -37,12 +37,15 @@ class Key:
 
     def __init__(self, record: keyfile.Record, payload: int | None = None) -> None:
         self._record = record
+        self.layer: str | None = None  # of a key with two: "words" or "meaning"
         self._recipe = recipe_of(record.format, record.scheme, record.vocabulary is not None)
         self.name, self.id, self.format = record.name, record.id, record.format
         self.status, self.dates = record.status, dict(record.dates)
         self.unit_kind: str = record.unit["kind"]
         self.vocabulary, self.device = record.vocabulary, record.device
         self.scheme: Scheme = self._recipe.build(self._values())
+        if self.scheme.under:
+            self.layer = self.scheme.name
         self._payload = payload
         if payload is not None:
             from pivotmark.schemes.payload import carrying
@@ -194,6 +197,15 @@ class Key:
         return self._recipe.cautions(self._values())
 
     @cached_property
+    def layers(self) -> tuple["Key", ...]:
+        """Each of its marks as a key of its own. The first is the one that marks single steps."""
+        if self.scheme.under is None:
+            return (self,)
+        words = Key(self._record)
+        words.scheme, words.unit_kind, words.layer = self.scheme.under, "words", "words"
+        return words, self
+
+    @cached_property
     def unit(self) -> "Unit":
         """What the mark lies on. Keys of one tokenizer give the same object."""
         if self.unit_kind == "words":
@@ -214,6 +226,8 @@ class Key:
         return f"Key(name={self.name!r}, id={self.id!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if self.layer == "words":
+            return _first_layer, (Key(self._record),)
         return _unpickled, (self._record, self._payload, file_of(type(self.scheme)))
 
     @classmethod
@@ -240,6 +254,10 @@ def load_keys(paths: Named | Iterable[Named] | None = None) -> list[Key]:
             same = key.id, key._record.checksum()
             keys[same] = max(keys.get(same, key), key, key=lambda k: _STATUSES.index(k.status))
     return list(keys.values())
+
+
+def _first_layer(key: Key) -> Key:
+    return key.layers[0]
 
 
 def _unpickled(record: keyfile.Record, payload: int | None, scheme_file: str | None) -> Key:

@@ -87,6 +87,7 @@ class Scheme(ABC):
     unbiased: ClassVar[bool] = True
     marked: MarkedLaw = GUMBEL
     payload_bits = 0  # the room for a number in the mark
+    under: "Scheme | None" = None  # a second layer: the mark on words that drafts are drawn under
     source: Source
 
     @classmethod

@@ -34,6 +34,9 @@ class TokenBatch:
     def lengths(self) -> Ints:
         return self.bounds[1:] - self.bounds[:-1]
 
+    def taken(self, documents: Sequence[int]) -> "TokenBatch":
+        return TokenBatch.of([self[document] for document in documents])
+
     def once(self, name: Hashable, work: Callable[[], Value]) -> Value:
         """The result of work that no key enters, and that all keys can therefore share."""
         if name not in self._done:

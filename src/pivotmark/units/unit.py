@@ -1,5 +1,6 @@
-"""What a unit of text is: a token, a letter, a word. A mark gives each one a number."""
+"""What a unit of text is: a token, a letter, a word, a sentence. A mark scores each one."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar, Protocol
@@ -25,6 +26,7 @@ class Unit(ABC):
     name: ClassVar[str]  # as results and reports say it
     scale: ClassVar[Scale]
     takes_ids: ClassVar[bool] = False  # whether a caller may give the ids in place of a text
+    most_characters: ClassVar[float] = math.inf  # in one text, for a unit that is slow to read
 
     @abstractmethod
     def encode(self, texts: Sequence[str]) -> TokenBatch: ...

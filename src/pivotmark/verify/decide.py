@@ -24,7 +24,7 @@ class Decision:
         self._log10_level = math.log10(judge.alpha)
         self._common: dict[tuple[Key, Verdict], dict[str, Any]] = {}  # fields that results share
         self._shown: dict[int, Trial] = {}  # by document
-        self._detected: dict[int, dict[Key, Trial]] = {}  # each key's best reading
+        self._detected: dict[int, dict[str, Trial]] = {}  # each key's best reading and layer
 
     def hear(self, owners: list[int], trials: list[Trial]) -> None:
         """`owners` are the trials' documents. A text as given comes before its other readings."""
@@ -35,7 +35,7 @@ class Decision:
                 first = shown._replace(log10_pvalue=trial.log10_pvalue, decided_by=trial.decided_by)
                 self._shown[owner] = trial if shown.too_short else first
             if trial.log10_pvalue <= self._log10_level and not trial.too_short:
-                by_key, key = self._detected.setdefault(owner, {}), trial.scored.key
+                by_key, key = self._detected.setdefault(owner, {}), trial.scored.key.name
                 by_key[key] = min(by_key.get(key, trial), trial, key=_STRENGTH)
 
     def results(self, *, keep_trials: bool) -> Iterator[Result]:
@@ -70,6 +70,8 @@ class Decision:
             named = key_fields(key)
             if verdict != "detected" and self._judge.key_count > 1:  # no key stood out
                 named = {"unit": named["unit"]}
+            if verdict != "detected":
+                named.pop("layer", None)
             self._common[key, verdict] = self._settings | named | {"verdict": verdict}
         fields = self._common[key, verdict].copy()
         fields["log10_pvalue"], fields["decided_by"] = trial.log10_pvalue, trial.decided_by
@@ -102,6 +104,7 @@ def key_fields(key: Key) -> dict[str, Any]:
         "key": key.name,
         "key_id": key.id,
         "key_status": None if key.status == "active" else key.status,
+        "layer": key.layer,
         "device": key.device,
         "unit": None if key.unit.name == "token" else key.unit.name,
     }

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from pivotmark.stats.locating.proportion import Histogram
 
 _LN_10 = math.log(10)
+# Each layer's part of the level. Where the words survive, their evidence has more to spare.
+_LAYER_WEIGHTS = {None: 1.0, "words": 0.2, "meaning": 0.8}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -27,7 +29,7 @@ class Scored:
     key: Key
     rows: Rows
     evidence: Evidence
-    costs: Floats  # ln of the factor by which each p-value allows for the other keys and readings
+    costs: Floats  # ln of the factor by which each p-value allows for other keys, layers, readings
 
 
 class Trial(NamedTuple):
@@ -58,14 +60,15 @@ class Judge:
     test: Test
     alpha: float
     key_count: int
-    references: dict[str, "Histogram"] = field(default_factory=dict)  # by key id
+    references: dict[Key, "Histogram"] = field(default_factory=dict)
 
     def costs(self, rows: Rows) -> Floats:
         return np.log([self.key_count / r.weight if r else self.key_count for r in rows.readings])
 
     def trials(self, key: Key, rows: Rows, evidence: Evidence) -> list[Trial]:
         outcomes, counts = self.test(evidence), evidence.counts
-        scored = Scored(key, rows, evidence, self.costs(rows))
+        costs = self.costs(rows) - math.log(_LAYER_WEIGHTS[key.layer])
+        scored = Scored(key, rows, evidence, costs)
         log_pvalues = np.minimum(outcomes.log_pvalue + scored.costs + evidence.log_searched, 0)
         deciders: Sequence[str | None] = outcomes.decided_by or [None] * len(counts)
         columns = zip(
@@ -103,10 +106,12 @@ class Judge:
             key.scheme.source.width,
             rows.breaks(chosen),
             log_level=math.log(max(self.alpha, PASSAGE_LEVEL)) - log10_cost * _LN_10,
-            reference=self.references.get(key.id),
+            reference=self.references.get(key),
         )
         for row, (passages, share, intact) in zip(chosen, locations, strict=True):
             fields: dict[str, Any] = {"share": share, "intact": intact}
+            if key.layer == "meaning":  # its pivots are too weak to be counted one by one
+                del fields["intact"]
             places = [passage[:2] for passage in passages]
             if reading := rows.readings[row]:
                 places, fields["repairs"] = rows.places(row, reading.given, places), reading.repairs

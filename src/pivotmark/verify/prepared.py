@@ -58,6 +58,11 @@ class Prepared:
         for owner, text in self._texts.items():
             if (ids := self._ids_that_spell(owner, unit)) is not None:
                 spelt[owner] = ids
+            elif len(text) > unit.most_characters:
+                self.errors[owner] = (
+                    f"the text is over the limit of {unit.most_characters:,} characters for a mark "
+                    f"on {unit.name}s, and no other mark was found; check it in parts"
+                )
             elif len(text) > _LONG:
                 yield from (_text_rows([pair], unit) for pair in self._readings(owner, unit))
             else:
@@ -70,14 +75,17 @@ class Prepared:
 
     def in_order(self, unit: Unit) -> Rows:
         """Row i is the one reading of document i. A bad document is an error."""
-        if self.errors:
-            raise PivotmarkError(next(iter(self.errors.values())))
+        every = list(self.rows(unit))
         found = {
             owner: (rows.batch[row], rows.readings[row])
-            for rows in self.rows(unit)
+            for rows in every
             for row, owner in enumerate(rows.owners)
         }
+        if self.errors:
+            raise PivotmarkError(next(iter(self.errors.values())))
         owners = sorted(found)
+        if len(every) == 1 and every[0].owners == owners:
+            return every[0]
         batch = TokenBatch.of([found[owner][0] for owner in owners])
         return Rows(batch, owners, [found[owner][1] for owner in owners], unit)
 

@@ -45,11 +45,12 @@ class Result:
     share: Annotated[Share | None, "How much of the text lies in passages.", CORE] = None
     passages: Annotated[tuple[Passage, ...], "Where the mark is.", CORE] = ()
     intact: Annotated[Intact | None, "How much of the mark survived editing."] = None
-    unit: Annotated[str | None, 'What "tokens" counts, if not tokens: "word" or "letter".'] = None
+    unit: Annotated[str | None, 'What "tokens" counts, if not tokens: "word", for one.'] = None
     key_id: Annotated[str | None, "The key's random id."] = None
     key_status: Annotated[str | None, 'Only if the key is "retired" or "revoked".'] = None
     alpha: Annotated[float | None, "The highest chance of a false alarm."] = None
     decided_by: Annotated[str | None, "The part of the test with the strongest evidence."] = None
+    layer: Annotated[str | None, 'Of a key with two, which decided: "words" or "meaning".'] = None
     device: Annotated[str | None, "Where the key's numbers depend on it: cpu or cuda."] = None
     repairs: Annotated[tuple[str, ...], "What was undone in the reading that decided."] = ()
     findings: Annotated[Mapping[str, int] | None, "Counts of suspicious characters."] = None

@@ -47,7 +47,7 @@ class Rows:
 
     def taken(self, rows: list[int]) -> "Rows":
         return Rows(
-            TokenBatch.of([self.batch[row] for row in rows]),
+            self.batch.taken(rows),
             [self.owners[row] for row in rows],
             [self.readings[row] for row in rows],
             self.unit,

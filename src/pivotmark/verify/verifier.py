@@ -54,10 +54,7 @@ class Verifier:
         self.test, self.alpha, self.assist = test, alpha, assist
         self.repair = repair
         self._judge = Judge(resolve(test), alpha, len(self.keys))
-        by_unit: dict[object, list[Key]] = {}
-        for each in self.keys:
-            by_unit.setdefault(each.unit, []).append(each)
-        self._keys_by_unit = list(by_unit.values())
+        self._keys_by_unit = _by_unit(layer for each in self.keys for layer in each.layers)
         # An id that one key's vocabulary lacks is only an unmarked token to that key.
         self._id_limit = max(each.id_limit for each in self.keys)
         self._assistant = self._load_assistant(assist) if assist else None
@@ -88,13 +85,14 @@ class Verifier:
     def stream(self) -> "Stream":
         """A watch over one growing text, whose result may be read after every chunk.
 
-        It has a test of its own, and reads the text as given.
+        It has a test of its own, and reads the text as given. Of a key on meaning it watches the
+        mark on words alone.
         """
         from pivotmark.verify.stream import Stream
 
         if self._assistant is not None:
             raise PivotmarkError("a stream takes no assisting model; use a Verifier without one")
-        return Stream(self._keys_by_unit, self.alpha, self._id_limit)
+        return Stream(_by_unit(key.layers[0] for key in self.keys), self.alpha, self._id_limit)
 
     def evidence(self, documents: Iterable[Checkable], key: Key | None = None) -> Evidence:
         """The pivots of texts as given, or of lists of ids, under the first key or `key`."""
@@ -148,7 +146,7 @@ class Verifier:
         """Keep the sample's law under each key that marked it."""
         from pivotmark.stats.locating.proportion import Histogram
 
-        for key in self.keys:
+        for key in (each.layers[0] for each in self.keys):
             try:
                 pivots = self.evidence(documents, key).pivots
             except PivotmarkError as error:
@@ -156,9 +154,16 @@ class Verifier:
             # Texts under one key share pivots, which must not count twice here.
             sample = Evidence.of_pivots(np.unique(pivots), key.scheme.marked)
             if resolve("ars")(sample).log_pvalue[0] <= math.log(1e-4 / len(self.keys)):
-                self._judge.references[key.id] = Histogram(pivots, key.scheme.marked)
+                self._judge.references[key] = Histogram(pivots, key.scheme.marked)
         if not self._judge.references:
             raise PivotmarkError("the reference shows no mark: give the model's own marked text")
+
+
+def _by_unit(keys: Iterable[Key]) -> list[list[Key]]:
+    by_unit: dict[object, list[Key]] = {}
+    for key in keys:
+        by_unit.setdefault(key.unit, []).append(key)
+    return list(by_unit.values())
 
 
 def _distinct_keys(given: Key | Iterable[Key]) -> list[Key]:

@@ -1,5 +1,6 @@
 """How a key picks the next stretch of an answer: one token among candidates, or one whole draft."""
 
+import asyncio
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
@@ -43,7 +44,13 @@ def choosers(key: Key | None) -> Choosers:
             "`pivotmark key new` without --tokenizer makes a key for every model"
         )
     if isinstance(scheme := key.scheme, Selector):
-        return lambda rng: _ByDraft(scheme, rng)
+        under = _by_token(key.layers[0]) if scheme.under else lambda rng: _ByToken(None, rng)
+        scheme.prepare()
+        return lambda rng: _ByDraft(scheme, under(rng), rng)
+    return _by_token(key)
+
+
+def _by_token(key: Key) -> Callable[[np.random.Generator], "_ByToken"]:
     sampler = Sampler(key)
     sampler.start(free_bits=0).choose([" one", " two"], [0.5, 0.5])  # loads the kernels
     return lambda rng: _ByToken(sampler.start(rng), rng)
@@ -62,6 +69,9 @@ class _ByToken:
         if self._sequence is not None:
             self._sequence.append(prose)
 
+    def fork(self, free_bits: float) -> "_ByToken":
+        return _ByToken(self._sequence and self._sequence.fork(free_bits), self._rng)
+
     async def next(self, continuation: Continuation, most_tokens: int) -> Stretch:
         step, sequence = await continuation.step(new_seed(self._rng)), self._sequence
         if sequence is None:
@@ -76,32 +86,33 @@ class _ByToken:
 
 
 class _ByDraft:
-    def __init__(self, scheme: Selector, rng: np.random.Generator) -> None:
-        self._scheme, self._rng = scheme, rng
+    def __init__(self, scheme: Selector, under: _ByToken, rng: np.random.Generator) -> None:
+        self._scheme, self._under = scheme, under
         self._selection = Selection(scheme, 2**62, rng)  # the answer keeps the limit
 
     def begin_with(self, prose: str) -> None:
         self._selection.written = Draft(prose, length=1)
+        self._under.begin_with(prose)
 
     async def next(self, continuation: Continuation, most_tokens: int) -> Stretch:
         wanted = min(self._selection.wanted, most_tokens)
         # One after the other: each finds the answer so far in the server's cache.
-        drafted = [
-            await self._drafted(continuation.fork(), wanted) for _ in range(self._scheme.drafts)
-        ]
+        forks = [self._under.fork(self._scheme.free_bits) for _ in range(self._scheme.drafts)]
+        drafted = [await self._drafted(fork, continuation.fork(), wanted) for fork in forks]
         drafts = [_as_draft(stretch) for stretch in drafted]
-        return drafted[self._selection.keep(drafts)]._replace(is_keyed=len(set(drafts)) > 1)
+        best = await asyncio.to_thread(self._selection.keep, drafts)  # an encoder takes a while
+        self._under = forks[best]
+        return drafted[best]._replace(is_keyed=len(set(drafts)) > 1)
 
-    async def _drafted(self, continuation: Continuation, most_tokens: int) -> Stretch:
+    async def _drafted(self, by: _ByToken, continuation: Continuation, most: int) -> Stretch:
         tokens: list[Token] = []
         while True:
-            step = await continuation.step(new_seed(self._rng))
-            tokens.append(step.sampled)
-            text = step.sampled.piece.decode(errors="replace")
-            at_end = self._scheme.by_sentence and ending_of(text)
-            if step.finish_reason or at_end or len(tokens) >= most_tokens:
-                return Stretch(tokens, step.finish_reason)
-            continuation.append(step.sampled)
+            (token,), finish_reason, _ = await by.next(continuation, 1)
+            tokens.append(token)
+            at_end = self._scheme.by_sentence and ending_of(token.piece.decode(errors="replace"))
+            if finish_reason or at_end or len(tokens) >= most:
+                return Stretch(tokens, finish_reason)
+            continuation.append(token)
 
 
 def _as_draft(stretch: Stretch) -> Draft:

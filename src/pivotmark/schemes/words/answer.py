@@ -72,6 +72,12 @@ class Answer:
         del self._places[length + 1 :]
         self._clocks.roll_back(length)
 
+    def __copy__(self) -> "Answer":
+        twin = Answer(self._seeds, self._width, self._vocabulary)
+        twin._clocks, twin._words = self._clocks.copy(), self._words.copy()
+        twin._places = self._places.copy()
+        return twin
+
     def new_stems(
         self, spellings: Spellings, pieces: Ints, skipped: int = 0
     ) -> tuple[Ints, Ints, Bools]:

@@ -38,6 +38,11 @@ class Clocks:
         self._undo.append((position, cells, before))
         return won
 
+    def copy(self) -> "Clocks":
+        twin = Clocks()
+        twin._spent, twin._undo = self._spent.copy(), self._undo.copy()
+        return twin
+
     def roll_back(self, position: int) -> None:
         """Undo the races from `position` on. Any too old for that have only moved clocks on."""
         while self._undo and self._undo[-1][0] >= position:
