@@ -14,6 +14,9 @@ ABSENT: Any = object()
 class Columns:
     texts: tuple[str, ...] = ()  # none: `text`, `ids` or a chat's answers
     id: str | None = None  # none: `id`, if there is one
+    options: tuple[str, str] = ("--column", "--id-column")  # what the user calls these two
+    # If given, only tables are read, and the names of each that lacks a column are noted here.
+    on_offer: dict[str, None] | None = None
 
     @classmethod
     def of(cls, column: str | Sequence[str] | None, id_column: str | None = None) -> "Columns":
@@ -21,16 +24,27 @@ class Columns:
         once = {plain_name(name): name.strip() for name in names if name.strip()}
         return cls(tuple(once.values()), id_column or None)
 
+    def missing(self, column: str, present: Iterable[str], *, is_id: bool = False) -> str:
+        """What to say of a table or a row that has the names `present` and not `column`."""
+        paths = _paths(present) if isinstance(present, dict) else present
+        names = [name for path in paths if (name := " ".join(str(path).split()))]
+        if self.on_offer is not None:
+            self.on_offer.update(dict.fromkeys(names))
+        shown = ", ".join(repr(name[:100]) for name in names[:20]) or "none"
+        return f"no column {column!r} (found: {shown}); choose one with {self.options[is_id]}"
+
 
 def plain_name(name: object) -> str:
     """A column's name without the differences that people do not mean."""
     return " ".join(str(name).split()).casefold()
 
 
-def missing_column(column: str, present: Iterable[object], option: str = "--column") -> str:
-    names = [" ".join(str(name).split()) for name in present]
-    shown = ", ".join(repr(name[:100]) for name in list(filter(None, names))[:20]) or "none"
-    return f"no column {column!r} (found: {shown}); choose one with {option}"
+def _paths(row: dict[str, Any], depth: int = 3) -> Iterator[str]:
+    for name, value in row.items():
+        if isinstance(value, dict) and depth:
+            yield from (f"{name}.{path}" for path in _paths(value, depth - 1))
+        else:
+            yield name
 
 
 def field(row: dict[str, Any], name: str) -> Any:

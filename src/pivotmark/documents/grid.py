@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from typing import NamedTuple
 
-from pivotmark.documents.columns import Columns, missing_column, plain_name
+from pivotmark.documents.columns import Columns, plain_name
 from pivotmark.documents.document import Document
 from pivotmark.documents.rows import row_documents
 from pivotmark.errors import PivotmarkError
@@ -43,7 +44,7 @@ def no_header(top: Iterable[Cells], columns: Columns) -> str:
     """What to say of a table without the text column, given its first rows."""
     filled = [[cell for cell in cells if cell.strip()] for cells in top]
     likeliest = next((cells for cells in filled if len(cells) > 1), next(filter(None, filled), []))
-    return missing_column(text_columns(columns)[0], likeliest)
+    return columns.missing(text_columns(columns)[0], likeliest)
 
 
 def grid_documents(
@@ -54,11 +55,11 @@ def grid_documents(
     spelt = {column: _spelling(column, header) for column in text_columns(asked)}
     id_column = asked.id and _spelling(asked.id, header)
     if asked.id and not id_column:
-        raise PivotmarkError(missing_column(asked.id, header, "--id-column"))
+        raise PivotmarkError(asked.missing(asked.id, header, is_id=True))
     for column, spelling in spelt.items():
         if spelling is None:
-            yield Document(id=name, error=missing_column(column, header), column=column)
-    columns = Columns(tuple(filter(None, spelt.values())), id_column)
+            yield Document(id=name, error=asked.missing(column, header), column=column)
+    columns = replace(asked, texts=tuple(filter(None, spelt.values())), id=id_column)
 
     filled = (row for row in rows if row.error or any(cell.strip() for cell in row.cells))
     body = (row for row in filled if row.cells != head)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from pivotmark.documents.chats import answers, is_anothers_turn
-from pivotmark.documents.columns import ABSENT, Columns, field, missing_column, values_at
+from pivotmark.documents.columns import ABSENT, Columns, field, values_at
 from pivotmark.documents.document import Document
 
 
@@ -23,14 +23,14 @@ def row_documents(
     elif found := values_at(row, columns.id):
         own_id = found[0][1]
     else:
-        return [Document(id=place, error=missing_column(columns.id, row, "--id-column"))]
+        return [Document(id=place, error=columns.missing(columns.id, row, is_id=True))]
 
     name: str | int
     if has_id := own_id not in (ABSENT, None, ""):
         name = own_id if type(own_id) in (str, int) else str(own_id)
     else:
         name = f"{place} ({who})" if who else place
-    documents = _chosen(row, columns.texts) if columns.texts else _usual(row)
+    documents = _chosen(row, columns) if columns.texts else _usual(row, columns)
     prompt = field(row, "prompt")
     for document in documents:
         document.id = f"{name}: {document.column}" if len(documents) > 1 else name
@@ -42,7 +42,7 @@ def row_documents(
     return documents
 
 
-def _usual(row: dict[str, Any]) -> list[Document]:
+def _usual(row: dict[str, Any], columns: Columns) -> list[Document]:
     text, ids = field(row, "text"), field(row, "ids")
     if isinstance(text, str) and text and not text.isspace():
         return [Document(text, ids if _are_ids(ids) else None)]
@@ -53,18 +53,18 @@ def _usual(row: dict[str, Any]) -> list[Document]:
     if is_anothers_turn(row):
         return []
     if text is ABSENT or (text is None and answers(row)):
-        return _of_chat(row, None) or [Document(error=missing_column("text", row))]
+        return _of_chat(row, None) or [Document(error=columns.missing("text", row))]
     return _of_value(text, "text", None) if isinstance(text, str) else _not_text("text", None)
 
 
-def _chosen(row: dict[str, Any], paths: tuple[str, ...]) -> list[Document]:
+def _chosen(row: dict[str, Any], columns: Columns) -> list[Document]:
     documents = []
-    for path in paths:
+    for path in columns.texts:
         values = values_at(row, path)
         for full_path, value in values:
             documents += _of_value(value, path, full_path)
         if not values:
-            documents.append(Document(error=missing_column(path, row), column=path))
+            documents.append(Document(error=columns.missing(path, row), column=path))
     return documents
 
 

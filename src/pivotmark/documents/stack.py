@@ -15,6 +15,10 @@ from pivotmark.errors import PivotmarkError
 
 STDIN = "-"
 EMPTY, NO_TEXT = "the file is empty", "the file holds no text"
+_MAY_HOLD_TABLES = {
+    *("table", "spreadsheet", "parquet", "jsonl", "json_file", "plain"),
+    *("archive", "tar", "mail", "mbox"),
+}
 
 
 def read_stream(
@@ -62,6 +66,8 @@ def opened(outer: Source) -> tuple[Source, str]:
 
 
 def documents_in(source: Source, reader: str) -> Iterator[Document]:
+    if source.columns.on_offer is not None and reader not in _MAY_HOLD_TABLES:
+        return
     found = False
     for document in import_module(f"pivotmark.documents.readers.{reader}").read(source):
         if document.ids is None and document.text is not None and _is_blank(document.text):

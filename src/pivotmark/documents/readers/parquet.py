@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from pivotmark.documents import chats
 from pivotmark.documents.blocks import Block, Failure, Numbered, documents_of, first_line
-from pivotmark.documents.columns import Columns, missing_column, plain_name, steps
+from pivotmark.documents.columns import Columns, plain_name, steps
 from pivotmark.documents.document import Document
 from pivotmark.documents.readers.source import Source
 from pivotmark.documents.rows import row_documents
@@ -74,7 +74,7 @@ def _needed(names: list[str], columns: Columns, also: tuple[str, ...]) -> list[s
 
     texts = among(*columns.texts) if columns.texts else among("text", "ids") or among(*chats.FIELDS)
     if not texts:
-        raise PivotmarkError(missing_column((*columns.texts, "text")[0], names))
+        raise PivotmarkError(columns.missing((*columns.texts, "text")[0], names))
     if columns.id and not among(columns.id):
-        raise PivotmarkError(missing_column(columns.id, names, "--id-column"))
+        raise PivotmarkError(columns.missing(columns.id, names, is_id=True))
     return among(*texts, columns.id or "id", *also)
