@@ -4,9 +4,11 @@ from dataclasses import replace
 from hashlib import sha256
 
 import pytest
+from marking import SMOLLM, marked_words, word_key
 from selectolax.lexbor import LexborHTMLParser
 
-from pivotmark import Document, Verifier, __version__
+from pivotmark import Document, Key, Verifier, __version__
+from pivotmark.documents.document import Unread
 from pivotmark.documents.inputs import read_bytes
 from pivotmark.report.page import render_report
 from pivotmark.verify.result import Intact, Payload
@@ -43,7 +45,9 @@ def test_the_page_holds_what_is_needed_to_repeat_the_check(verifier, key_path, m
     [
         (Document(PLAIN), "This does not mean that a person wrote the text"),
         (Document(ids=range(300)), "No watermark detected"),
-        (Document("Hello."), "too little text for any verdict"),
+        (Document("Hello."), "It takes at least 16 tokens"),
+        (Document(PLAIN, findings={"hidden_text": 70}), "70 characters that a reader would not"),
+        (Document(PLAIN, unread=[Unread("a logo", False)]), "says nothing about: a logo"),
         (Document(""), "too little text for any verdict"),
         (Document(error="the PDF is locked"), "Could not be checked the PDF is locked"),
         (Document(PLAIN.replace(" ", "\u200b ", 3)), "3 invisible characters"),
@@ -58,7 +62,7 @@ def test_each_outcome_is_said_in_words(verifier, document, said):
 @pytest.mark.parametrize(
     ("fields", "said"),
     [
-        ({"intact": Intact(0.419)}, "at least 41% only a lower bound"),
+        ({"intact": Intact(0.17)}, "Not measured: this check cannot tell an untouched passage"),
         ({"intact": Intact(0.4, 0.5, 0.6)}, "40% to 60%"),
         ({"payload": Payload(0, -2.0)}, "number 0. The chance that it is misread is at most 0.01"),
     ],
@@ -72,8 +76,7 @@ def test_the_overview_counts_only_documents_with_a_verdict(verifier, marked_text
     documents = [Document(marked_text), Document(PLAIN), Document("Hi"), Document(error="torn")]
     page = report(verifier, *documents)
     assert "2 documents with a verdict: at most 0.0002" in words(page)
-    pvalue, qvalue = (float(cell.attrs["data-value"]) for cell in page.css("td.number")[1:3])
-    assert qvalue - pvalue == pytest.approx(0.30103)
+    assert len(page.css("article a[href='#overview']")) == 4
     assert all(page.css_first(link.attrs["href"]) for link in page.css("a"))
 
 
@@ -90,8 +93,27 @@ def test_texts_names_and_errors_stay_text(verifier, marked_text, copies):
     assert page.css_first(".name").text().endswith("\\x1b[2J\\u202e\\ud800{{7*7}}")
 
 
+def test_a_key_on_words_counts_words():
+    key = word_key(1)
+    said = words(report(Verifier(key), Document(marked_words(key, 150))))
+    assert "Watermark detected" in said
+    assert "Words scored" in said
+    assert "token" not in said.lower()
+
+
+def test_a_weak_key_is_warned_of(verifier, marked_text):
+    weak = Key.from_engine("vllm", {"algorithm": "gumbel", "key": 20270101}, tokenizer=SMOLLM)
+    document = Document(marked_text)
+    result = replace(verifier.check(document), key=weak.name)
+    page = LexborHTMLParser(render_report(Verifier(weak), [(document, result)]))
+    assert "short enough to guess" in page.css_first(".notice").text()
+    assert "short enough to guess" not in words(report(verifier, document))
+
+
 def test_a_book_makes_a_small_page(verifier, marked_text):
     book = " ".join(f"Entry {number}." for number in range(30_000)) + marked_text
     page = report(verifier, Document(book))
     assert page.css("mark")
-    assert len(page.html) < 40_000
+    assert len(page.html) < 45_000
+    heights = {bar: float(bar.attrs["height"][:-1]) for bar in page.css(".plot .up, .plot .down")}
+    assert max(heights, key=heights.get).attrs["class"] == "up marked"

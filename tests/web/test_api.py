@@ -1,3 +1,4 @@
+import html
 import io
 import json
 import re
@@ -162,6 +163,36 @@ def test_the_docs_cover_every_route_and_field_and_name_no_other_host(client, mar
     assert set(row) <= set(schema["components"]["schemas"]["FullResult"]["properties"])
     assert all(path in page for path in schema["paths"])
     assert not re.search(r"https?://", page + client.get("/").text)
+
+
+def test_the_docs_explain_every_field_limit_and_status(client_of):
+    client = client_of(public=True, token="a-token-for-these-tests", rate=77, max_body=3_000_000)
+    models = client.get("/openapi.json").json()["components"]["schemas"].values()
+    fields = [field for model in models for field in model["properties"].values()]
+    page = html.unescape(client.get("/docs").text)
+    assert all(field["description"] in page for field in fields)
+    assert all(f">{said}<" in page for said in ("3 MB", "2 MB", "77", "413", "429", "503"))
+
+
+def test_a_row_of_the_wrong_shape_spoils_only_itself(client):
+    rows = [{"text": 5, "id": "a"}, {"text": PLAIN}, 7, {"ids": ["x"] * 300_000, "id": [1]}]
+    for sent in (rows[:3], rows):  # the longer is parsed in another process
+        results = client.post("/v1/detect/batch", json={"documents": sent}).json()["results"]
+        assert [row["verdict"] == "error" for row in results] == [r is not rows[1] for r in sent]
+        assert (results[0]["id"], results[0]["error"][:5]) == ("a", "text:")
+
+
+def test_columns_are_offered_and_no_option_of_the_command_is_named(client):
+    with zipfile.ZipFile(saved := io.BytesIO(), "w") as archive:
+        archive.writestr("r.jsonl", json.dumps({"who": "Ann", "reply": {"body": PLAIN}}))
+    files = [("x.zip", saved.getvalue()), ("t.csv", "id,text\n1,a\n"), ("e.txt", PLAIN)]
+    reply = client.post("/v1/columns", files=[("files", file) for file in files])
+    assert reply.json()["files"] == [
+        {"columns": ["who", "reply.body"], "must_choose": True},
+        {"columns": ["id", "text"], "must_choose": False},
+        {"columns": [], "must_choose": False},
+    ]
+    assert upload(client, files[0]).json()["results"][0]["error"].endswith("field 'column'")
 
 
 def test_every_column_of_an_uploaded_archive_is_checked(client, marked_text):

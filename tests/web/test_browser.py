@@ -1,9 +1,14 @@
+import csv
+import io
+import os
 import re
 import shutil
 
 import pypdfium2
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from pivotmark import render_report
 
 CHROMIUM = shutil.which("chromium")
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="no `chromium` on PATH")
@@ -45,7 +50,8 @@ def check(page, text=None, files=()):
     if text is not None:
         page.get_by_label("Paste a text").fill(text)
     chosen = [{"name": name, "mimeType": "text/plain", "buffer": data} for name, data in files]
-    page.get_by_label("choose files").set_input_files(chosen)
+    if chosen:
+        page.get_by_label("choose files").set_input_files(chosen)
     page.get_by_role("button", name="Check", exact=True).click()
     expect(page.locator("#outcome:visible, #problem:not(:empty)")).to_be_visible()
 
@@ -59,7 +65,9 @@ def folder(marked_text):
 
 
 def column(page, number):
-    return page.locator(f".sortable td:nth-child({number})").all_inner_texts()
+    return page.locator(f".sortable td:nth-child({number})").evaluate_all(
+        "(cells) => cells.map((cell) => cell.innerText.split('\\n')[0])"
+    )
 
 
 def contrast(page, selector):
@@ -99,38 +107,127 @@ def test_editing_the_text_takes_the_old_verdict_away(page):
 def test_uploads_give_an_overview_that_sorts_also_when_saved(page, marked_text, tmp_path):
     check(page, files=folder(marked_text))
     assert column(page, 2) == [
+        "Watermark detected",
         "No watermark detected",
         "Could not be checked",
-        "Watermark detected",
     ]
-    page.get_by_role("button", name="Document").click()
-    assert column(page, 1) == ["marked.txt", "plain.txt", "torn.pdf"]
+    page.get_by_role("button", name="Document").dblclick()
+    assert column(page, 1) == ["torn.pdf", "plain.txt", "marked.txt"]
 
     with page.expect_download() as download:
         page.get_by_role("link", name="Save this report").click()
     download.value.save_as(tmp_path / "report.html")
     page.goto((tmp_path / "report.html").as_uri())
     for order in (["marked.txt", "plain.txt"], ["plain.txt", "marked.txt"]):
-        page.get_by_role("button", name="q-value").click()
+        page.get_by_role("button", name="p-value").click()
         assert column(page, 1) == [*order, "torn.pdf"]
 
 
-def test_a_dropped_file_is_checked(page, marked_text):
+def drop(page, name, text):
     dragged = page.evaluate_handle(
-        """(text) => {
+        """([name, text]) => {
             const dragged = new DataTransfer();
-            dragged.items.add(new File([text], "dropped.txt"));
+            dragged.items.add(new File([text], name));
             return dragged;
         }""",
-        marked_text,
+        [name, text],
     )
     page.dispatch_event("body", "drop", {"dataTransfer": dragged})
+
+
+def test_a_second_drop_adds_and_one_file_can_be_removed(page, marked_text):
+    drop(page, "first.txt", marked_text)
+    expect(page.locator(".headline")).to_have_text("Watermark detected")
+    drop(page, "second.txt", PLAIN)
+    expect(page.locator("#overview")).to_have_text("2 documents")
+    page.get_by_role("button", name="Remove first.txt").click()
+    expect(page.locator("#outcome")).to_be_hidden()
+    check(page)
+    expect(page.locator(".name")).to_have_text("second.txt")
+
+
+@pytest.mark.parametrize("how", ["chosen", "dropped"])
+def test_a_folder_is_read_as_the_command_reads_it(page, verifier, marked_text, tmp_path, how):
+    (late := tmp_path / "class" / "late").mkdir(parents=True)
+    (late / "bo.txt").write_text(marked_text)
+    (late.parent / "ann.txt").write_text(PLAIN)
+    (late.parent / "~$ann.docx").write_text("a lock")
+    (late.parent / "old.html").write_text(render_report(verifier, []))
+    if how == "chosen":
+        page.get_by_label("Choose a folder").set_input_files(late.parent)
+        check(page)
+    else:
+        devtools = page.context.new_cdp_session(page)
+        data = {"items": [], "files": [str(late.parent)], "dragOperationsMask": 1}
+        for kind in ("dragEnter", "dragOver", "drop"):
+            devtools.send("Input.dispatchDragEvent", {"type": kind, "x": 9, "y": 9, "data": data})
+    expect(page.locator("#overview")).to_have_text("2 documents")
+    assert column(page, 1) == ["class/ann.txt", "class/late/bo.txt"]
+
+
+def test_a_file_saved_again_is_named(page, marked_text, tmp_path):
+    (path := tmp_path / "essay.txt").write_text(PLAIN)
+    page.get_by_label("choose files").set_input_files(path)
+    expect(page.locator("#summary")).to_contain_text("1 file")
+    path.write_text(marked_text)
+    os.utime(path, (1e9, 1e9))
+    check(page)
+    expect(page.get_by_role("alert")).to_contain_text("“essay.txt” was changed")
+    page.get_by_label("choose files").set_input_files(path)
+    check(page)
     expect(page.locator(".headline")).to_have_text("Watermark detected")
 
 
+def test_each_table_offers_its_own_columns(page, marked_text):
+    with io.StringIO() as table:
+        rows = [["Name", "Seat", "Q1", MARKUP], ["Ann", "s7", PLAIN, marked_text]]
+        csv.writer(table).writerows(rows)
+        files = [("a.csv", table.getvalue().encode()), ("b.json", b'{"text": "Hello"}')]
+    check(page, files=files)
+    expect(page.get_by_role("alert")).to_contain_text("tick the columns")
+    page.get_by_role("checkbox", name="Q1").check()
+    page.get_by_role("checkbox", name=MARKUP).check()
+    check(page)
+    assert column(page, 1) == ["Ann", "Ann", "b.json"]
+    assert column(page, 2) == ["No watermark detected", "Watermark detected", "Too short to tell"]
+    page.get_by_label("Name each row by").first.select_option("Seat")
+    check(page)
+    assert column(page, 1)[0] == "s7"
+    expect(page.locator(".closing")).to_contain_text("“Seat” of a.csv")
+
+
+def test_text_and_result_outlive_back_and_reload_until_cleared(page, marked_text):
+    check(page, marked_text)
+    page.get_by_role("link", name="API").click()
+    for come_back in (page.go_back, page.reload):
+        come_back()
+        expect(page.get_by_label("Paste a text")).to_have_value(marked_text)
+        expect(page.locator(".headline")).to_have_text("Watermark detected")
+    page.get_by_role("button", name="Clear").click()
+    page.reload()
+    assert page.evaluate("sessionStorage.length") == 0
+    expect(page.locator("#outcome")).to_be_hidden()
+
+
+def test_a_hung_service_is_given_up(page):
+    page.clock.install()
+    page.route(re.compile("report|healthz"), lambda route: None)
+    page.get_by_label("Paste a text").fill(PLAIN)
+    with page.expect_request("**/v1/report"):
+        page.get_by_role("button", name="Check", exact=True).click()
+    page.clock.run_for(10_000)
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    expect(page.locator("#elapsed")).to_contain_text(" s")
+    page.clock.run_for(30_000)
+    expect(page.get_by_role("alert")).to_contain_text("has not answered")
+    expect(page.get_by_role("progressbar")).to_be_hidden()
+
+
 def test_errors_are_said_and_the_text_is_kept(page):
+    page.set_viewport_size({"width": 320, "height": 400})
     check(page, "")
     expect(page.get_by_role("alert")).to_contain_text("nothing to check")
+    expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
     page.context.set_offline(True)
     check(page, PLAIN)
     expect(page.get_by_role("alert")).to_contain_text("did not answer")
@@ -168,6 +265,10 @@ def test_nothing_overflows_a_phone(page, url, marked_text):
         page, files=[*folder(marked_text), ("n" * 150 + ".txt", marked_text.encode() + b"w" * 300)]
     )
     assert page.evaluate("document.documentElement.scrollWidth") == 320
+    numbers = page.locator("td.number").evaluate_all(
+        "(cells) => cells.map((cell) => cell.getBoundingClientRect().right)"
+    )
+    assert 0 < max(numbers) <= 320
     page.goto(f"{url}/docs")
     assert page.evaluate("document.documentElement.scrollWidth") == 320
 

@@ -39,6 +39,11 @@ def test_too_many_documents_are_refused_however_they_come(client):
     assert "1,000 documents" in client.post("/v1/detect/files", files=table).json()["error"]
 
 
+def test_a_text_that_fits_the_stated_size_is_accepted(client):
+    text = "Parcel left." + " " * 15_000_000
+    assert client.post("/v1/detect/files", files={"files": ("a.txt", text)}).status_code == 200
+
+
 def test_the_public_may_not_send_a_library(client_of):
     client = client_of(public=True)
     for size, cause in [(1_000_001, "1,000,000 characters"), (3_000_000, "2 MB")]:

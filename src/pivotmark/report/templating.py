@@ -24,11 +24,15 @@ def environment(*packages: str) -> Environment:
         auto_reload=False,
     )
     pages.globals.update(
-        version=__version__, verdict_names=wording.VERDICT_NAMES, revoked=wording.REVOKED
+        version=__version__,
+        wording=wording,
+        verdict_names=wording.VERDICT_NAMES,
+        revoked=wording.REVOKED,
     )
     pages.filters.update(
         counted=wording.counted,
         decimal=wording.decimal,
+        grouped="{:,}".format,
         log10=math.log10,
         one_in=wording.one_in,
         percent=wording.percent,

@@ -1,5 +1,7 @@
 """The bars of the plot of evidence along a text."""
 
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +11,9 @@ from pivotmark.arrays import Floats, Ints
 MOST_BARS = 60
 # A bar is never one token's value: those would teach a reader which words the key favours.
 FEWEST_TOKENS_PER_BAR = 16
-# A full bar is at least 1,000 to 1, so that noise in unmarked text does not fill the plot.
-_SMALLEST_SCALE = np.log(1000)
+_CHANCE = 3.0  # standard deviations, which about one bar of unmarked text in 700 rises above
+_SMALLEST_SCALE = 6.0  # so that the noise in unmarked text does not fill the plot
+_LOGISTIC_DEVIATION = np.pi / np.sqrt(3)
 
 
 class Bar(NamedTuple):
@@ -21,13 +24,37 @@ class Bar(NamedTuple):
     height: float
 
 
-def bars(offsets: Ints, log_ratios: Floats, length: int) -> list[Bar]:
-    """Sum the tokens' log likelihood ratios over runs of equally many scored tokens."""
-    count = min(MOST_BARS, len(offsets) // FEWEST_TOKENS_PER_BAR)
-    if count < 2:
-        return []
-    firsts = np.arange(count) * len(offsets) // count
-    sums = np.add.reduceat(log_ratios, firsts)
-    heights = np.clip(sums / max(_SMALLEST_SCALE, sums.max()), -1, 1)
-    edges = np.append(offsets[firsts], offsets[-1] + 1) / length
-    return [Bar(*row) for row in np.column_stack([edges[:-1], np.diff(edges), heights]).tolist()]
+class Plot(NamedTuple):
+    bars: list[Bar]
+    chance: float  # the height that a bar of unmarked text seldom passes
+
+
+def plot(offsets: Ints, pivots: Floats, length: int, edges: Sequence[int] = ()) -> Plot | None:
+    """How far each run of pivots lies above chance, in standard deviations.
+
+    Runs break at `edges`, so that a short passage is not lost in a long text's wide bars.
+    """
+    if len(offsets) < 2 * FEWEST_TOKENS_PER_BAR:
+        return None
+    firsts = _firsts(len(offsets), np.searchsorted(offsets, sorted(edges)).tolist())
+    inside = np.clip(pivots, 1e-12, 1 - 1e-12)
+    sums = np.add.reduceat(np.log(inside / (1 - inside)), firsts)
+    deviations = sums / np.sqrt(np.diff(firsts, append=len(offsets))) / _LOGISTIC_DEVIATION
+    scale = max(_SMALLEST_SCALE, float(deviations.max()))
+    sides = np.append(offsets[firsts], offsets[-1] + 1) / length
+    rows = np.column_stack([sides[:-1], np.diff(sides), np.clip(deviations / scale, -1, 1)])
+    return Plot([Bar(*row) for row in rows.tolist()], _CHANCE / scale)
+
+
+def _firsts(count: int, breaks: list[int]) -> list[int]:
+    """Where each run starts, among `count` pivots."""
+    kept = [0]
+    for place in breaks:
+        if kept[-1] + FEWEST_TOKENS_PER_BAR <= place <= count - FEWEST_TOKENS_PER_BAR:
+            kept.append(place)
+    usual = max(FEWEST_TOKENS_PER_BAR, count / MOST_BARS)
+    firsts = []
+    for first, last in pairwise([*kept, count]):
+        runs = max(1, int((last - first) / usual + 1e-9))
+        firsts += [first + run * (last - first) // runs for run in range(runs)]
+    return firsts

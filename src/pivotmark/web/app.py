@@ -16,7 +16,7 @@ from pivotmark.web.pages import add_pages
 from pivotmark.web.service import Caller, Service
 from pivotmark.web.settings import Settings
 
-_FORM_ROUTES = ("/v1/detect/files", "/v1/report")
+_FORM_ROUTES = ("/v1/detect/files", "/v1/report", "/v1/columns")
 
 
 class _ServiceGate(Gate):

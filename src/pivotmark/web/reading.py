@@ -1,10 +1,12 @@
 """Reading an uploaded file. Reader processes import this, so it stays light."""
 
+import io
 import sys
 
 from pivotmark.documents.columns import Columns
 from pivotmark.documents.document import Document
-from pivotmark.documents.inputs import read_bytes
+from pivotmark.documents.offer import Offer, offer_of
+from pivotmark.documents.stack import read_stream
 from pivotmark.web.settings import Quota
 
 MOST_MEMORY = 2 << 30  # bytes; PDFium unpacks a page's streams with no limit of its own
@@ -18,12 +20,17 @@ def read_within(name: str, data: bytes, columns: Columns, quota: Quota) -> list[
     """A file's documents, up to and with the first that passes the quota."""
     _limit_this_process()
     documents, characters = [], 0
-    for document in read_bytes(name, data, column=columns.texts, id_column=columns.id):
+    for document in read_stream(name, io.BytesIO(data), columns):
         documents.append(document)
         characters += size(document)
         if len(documents) > quota.documents or characters > quota.characters:
             break
     return documents
+
+
+def offer_within(name: str, data: bytes) -> Offer:
+    _limit_this_process()
+    return offer_of(name, data)
 
 
 def _limit_this_process() -> None:

@@ -1,9 +1,10 @@
 """The shapes of requests and replies."""
 
+from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, WrapValidator, create_model
 
 from pivotmark.documents.document import Document
 from pivotmark.verify.result import Result
@@ -32,10 +33,32 @@ class Submission(BaseModel):
         return Document(self.text, self.ids, self.id, self.prompt)
 
 
+@dataclass(frozen=True, slots=True)
+class _BadRow:
+    id: str | int | None
+    cause: str
+
+    def to_document(self) -> Document:
+        return Document(id=self.id, error=self.cause)
+
+
+def _or_bad_row(row: Any, validate: Any) -> Submission | _BadRow:
+    try:
+        return validate(row)
+    except ValidationError as error:
+        if not isinstance(row, dict):
+            return _BadRow(None, 'the row is not an object such as {"text": "..."}')
+        first = error.errors(include_input=False)[0]
+        name = row["id"] if type(row.get("id")) in (str, int) else None
+        return _BadRow(name, f"{first['loc'][0]}: {first['msg']}")
+
+
 class Batch(BaseModel):
     """Several documents. A bad one gets the verdict "error", and the rest go on."""
 
-    documents: Annotated[list[Submission], _FAIL_FAST, Field(max_length=MOST_DOCUMENTS)]
+    documents: list[Annotated[Submission, WrapValidator(_or_bad_row)]] = Field(
+        max_length=MOST_DOCUMENTS, description="The documents."
+    )
 
 
 @cache
@@ -59,19 +82,32 @@ PublicResult = _model(Result, "PublicResult", ("id", "verdict", "unread", "error
 class Results(BaseModel):
     """One result for each document, in the order sent."""
 
-    results: list[FullResult]  # type: ignore[valid-type]
+    results: list[FullResult] = Field(description="The results.")  # type: ignore[valid-type]
 
 
 class PublicResults(BaseModel):
     """One verdict for each document, in the order sent."""
 
-    results: list[PublicResult]  # type: ignore[valid-type]
+    results: list[PublicResult] = Field(description="The verdicts.")  # type: ignore[valid-type]
+
+
+class Offer(BaseModel):
+    """The columns of the tables in one file."""
+
+    columns: list[str] = Field(description="Their names; none for a file that holds no table.")
+    must_choose: bool = Field(description="Whether none of them is read unless it is chosen.")
+
+
+class Offers(BaseModel):
+    """The columns of each file, in the order sent."""
+
+    files: list[Offer] = Field(description="One for each file.")
 
 
 class Refusal(BaseModel):
     """Why a request was refused."""
 
-    error: str
+    error: str = Field(description="The cause. It never repeats what was sent.")
 
 
 def result_row(result: Result, *, trusted: bool) -> dict[str, Any]:
@@ -93,14 +129,20 @@ _FORM_FIELDS = {
     "column": {
         "type": "array",
         "items": {"type": "string"},
-        "description": "Each column, field or dotted path that holds a row's text.",
+        "description": "Each column, field or dotted path that holds a row's text. "
+        "As column.0, column.1 and so on, it holds for the first file alone, the second, ...",
     },
-    "id_column": {"type": "string", "description": "The column or field that names each row."},
+    "id_column": {
+        "type": "string",
+        "description": "The column that names each row; id_column.0 is for the first file.",
+    },
 }
-FORM = {
-    "requestBody": {
-        "content": {
-            "multipart/form-data": {"schema": {"type": "object", "properties": _FORM_FIELDS}}
-        }
-    }
-}
+
+
+def _form(fields: dict[str, Any]) -> dict[str, Any]:
+    schema = {"type": "object", "properties": fields}
+    return {"requestBody": {"content": {"multipart/form-data": {"schema": schema}}}}
+
+
+FORM = _form(_FORM_FIELDS)
+FORM_OF_FILES = _form({"files": _FORM_FIELDS["files"]})

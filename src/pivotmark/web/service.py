@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import anyio
 from anyio import to_thread
+from starlette.datastructures import FormData
 from starlette.requests import Request
 
 from pivotmark.documents.document import Document
@@ -79,13 +80,21 @@ class Service:
         return results
 
     @asynccontextmanager
-    async def checked_form(self, request: Request) -> AsyncIterator[list[tuple[Document, Result]]]:
-        """A form's documents and their results. Files swell, so only a few are open at a time."""
-        quota = self.settings.quota(trusted=request.user.trusted)
-        form = await parse_form(request, quota)
+    async def opened_form(self, request: Request) -> AsyncIterator[FormData]:
+        """A request's form. Files swell, so only a few are open at a time."""
+        form = await parse_form(request, self.settings.quota(trusted=request.user.trusted))
         async with self._uploads if files_in(form) else nullcontext():
-            documents = await read_form(form, quota)
-            yield list(zip(documents, await self.check(request.user, documents), strict=True))
+            yield form
+
+    async def check_form(self, caller: Caller, form: FormData) -> list[tuple[Document, Result]]:
+        documents = await read_form(form, self.settings.quota(trusted=caller.trusted))
+        return list(zip(documents, await self.check(caller, documents), strict=True))
+
+    @asynccontextmanager
+    async def checked_form(self, request: Request) -> AsyncIterator[list[tuple[Document, Result]]]:
+        """A form's documents and their results."""
+        async with self.opened_form(request) as form:
+            yield await self.check_form(request.user, form)
 
     def _is_quick(self, documents: list[Document]) -> bool:
         return (

@@ -67,5 +67,5 @@ class Settings:
 
     def quota(self, *, trusted: bool) -> Quota:
         if trusted:
-            return Quota(documents=MOST_DOCUMENTS, characters=10_000_000)
+            return Quota(documents=MOST_DOCUMENTS, characters=max(self.max_body, 20 * MEGABYTE))
         return Quota(documents=min(self.rate, MOST_DOCUMENTS), characters=1_000_000)

@@ -1,7 +1,10 @@
 """A multipart form becomes documents, without touching the disk."""
 
 import sys
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
+from typing import Any, TypeVar
 
 import anyio
 from anyio import to_process
@@ -12,10 +15,16 @@ from starlette.requests import ClientDisconnect, Request
 
 from pivotmark.documents.columns import Columns
 from pivotmark.documents.document import Document
-from pivotmark.web.reading import read_within, size
+from pivotmark.documents.offer import Offer
+from pivotmark.web.reading import offer_within, read_within, size
 from pivotmark.web.settings import Quota
 
 SECONDS_TO_READ = 120.0
+_FIELDS_A_FILE = 20  # room for the columns that are chosen for each
+_API_OPTIONS = ("the form's field 'column'", "the form's field 'id_column'")
+_PAGE_OPTIONS = ("the boxes under the file's name", "the list under the file's name")
+
+_Read = TypeVar("_Read")
 
 
 class _InMemoryParser(MultiPartParser):
@@ -30,7 +39,11 @@ async def parse_form(request: Request, quota: Quota) -> FormData:
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         raise HTTPException(415, "send a form, with Content-Type: multipart/form-data")
     parser = _InMemoryParser(
-        request.headers, request.stream(), max_files=quota.documents, max_part_size=sys.maxsize
+        request.headers,
+        request.stream(),
+        max_files=quota.documents,
+        max_fields=1_000 + _FIELDS_A_FILE * quota.documents,
+        max_part_size=sys.maxsize,
     )
     try:
         with suppress(ClientDisconnect):
@@ -49,21 +62,51 @@ def files_in(form: FormData) -> list[UploadFile]:
     return [part for part in parts if part.filename or part.size]
 
 
+def name_of(file: UploadFile) -> str:
+    return file.filename or "upload"
+
+
+def with_columns(form: FormData) -> list[tuple[UploadFile, Columns]]:
+    """Each file and its columns: those of `column.N` for file N, or else those of `column`."""
+    given: dict[str, list[str]] = {}
+    for name, value in form.multi_items():
+        if name.startswith(("column", "id_column")) and isinstance(value, str) and value.strip():
+            given.setdefault(name, []).append(value)
+    options = _PAGE_OPTIONS if "from_page" in form else _API_OPTIONS
+    pairs = []
+    for number, file in enumerate(files_in(form)):
+        texts, ids = (
+            given.get(f"{name}.{number}") or given.get(name, []) for name in ("column", "id_column")
+        )
+        if len(ids) > 1:
+            raise HTTPException(422, f"id_column is given {len(ids)} times, and takes one value")
+        pairs.append((file, replace(Columns.of(texts, *ids), options=options)))
+    return pairs
+
+
+async def offers_in(form: FormData) -> list[Offer]:
+    """Each file's columns. One that cannot be read has none, and a check will say why."""
+    deadline = anyio.current_time() + SECONDS_TO_READ
+    offers = [
+        await _apart(deadline, offer_within, name_of(file), await file.read())
+        for file in files_in(form)
+    ]
+    return [Offer([], must_choose=False) if isinstance(each, str) else each for each in offers]
+
+
 async def read_form(form: FormData, quota: Quota) -> list[Document]:
     """The pasted text, then each file's documents."""
-    texts, id_columns = _fields(form, "text"), _fields(form, "id_column")
-    if len(id_columns) > 1:
-        raise HTTPException(422, f"id_column is given {len(id_columns)} times, and takes one value")
-    columns = Columns.of(_fields(form, "column"), *id_columns)
+    texts = _fields(form, "text")
     # A browser turns a text box's line ends into CRLF on the way.
     documents = [
         Document(text.replace("\r\n", "\n"), id="Pasted text" + f" {number}" * (len(texts) > 1))
         for number, text in enumerate(texts, 1)
     ]
     deadline = anyio.current_time() + SECONDS_TO_READ
-    for file in files_in(form):
-        name, data = file.filename or "upload", await file.read()
-        documents += await _read_apart(name, data, columns, quota, deadline)
+    for file, columns in with_columns(form):
+        name = name_of(file)
+        read = await _apart(deadline, read_within, name, await file.read(), columns, quota)
+        documents += [Document(id=name, error=read)] if isinstance(read, str) else read
         enforce(quota, documents)
     if not documents:
         raise HTTPException(422, "there is nothing to check: give a text or a file")
@@ -81,15 +124,14 @@ def _fields(form: FormData, name: str) -> list[str]:
     return [value for value in form.getlist(name) if isinstance(value, str) and value.strip()]
 
 
-async def _read_apart(
-    name: str, data: bytes, columns: Columns, quota: Quota, deadline: float
-) -> list[Document]:
-    """Read in a process that holds no key: it can crash or be stopped, and stalls nobody."""
+async def _apart(deadline: float, read: Callable[..., _Read], *arguments: Any) -> _Read | str:
+    """Read in a process that holds no key: it can crash or be stopped, and stalls nobody.
+
+    A failure gives its cause.
+    """
     with anyio.CancelScope(deadline=deadline):
         try:
-            return await to_process.run_sync(
-                read_within, name, data, columns, quota, cancellable=True
-            )
+            return await to_process.run_sync(read, *arguments, cancellable=True)
         except anyio.BrokenWorkerProcess:
-            return [Document(id=name, error="the file made its reader fail; it may be damaged")]
-    return [Document(id=name, error=f"the upload was not read within {SECONDS_TO_READ:g} s")]
+            return "the file made its reader fail; it may be damaged"
+    return f"the upload was not read within {SECONDS_TO_READ:g} s"

@@ -1,74 +1,173 @@
-const form = document.querySelector("form");
-const byId = (id) => document.getElementById(id);
+// The form: checking, showing the outcome, and keeping both over Back and reload.
+const form = document.forms[0];
+const textBoxes = [...form.querySelectorAll("textarea")];
 let pending = new AbortController();
+let adding; // files that are still on their way into the list
+
+// The tab's own storage, which may be full or switched off.
+function keep(name, value) {
+  try {
+    sessionStorage.removeItem(name);
+    if (value) sessionStorage.setItem(name, value);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function kept(name) {
+  try {
+    return sessionStorage.getItem(name) ?? "";
+  } catch {
+    return "";
+  }
+}
+
+const keepTexts = () => textBoxes.map((box) => keep(box.id, box.value)).every(Boolean);
 
 // An old verdict must never stand beside a new text, nor a late reply replace a newer one.
 function forgetOutcome() {
   pending.abort();
   pending = new AbortController();
-  byId("outcome").hidden = true;
-  byId("problem").textContent = byId("progress").textContent = "";
+  keep("outcome", "");
+  byId("outcome").hidden = byId("waiting").hidden = true;
+  byId("problem").textContent = "";
+  byId("report").replaceChildren();
+  for (const link of byId("downloads").querySelectorAll("a")) URL.revokeObjectURL(link.href);
+  byId("downloads").replaceChildren();
 }
 
-function onInput() {
+function complain(error) {
+  byId("problem").textContent = `Not checked: ${error.message}.`;
+  byId("problem").focus({ preventScroll: true });
+  byId("problem").scrollIntoView({ block: "nearest" });
+}
+
+function showProgress(sent) {
+  byId("progress").textContent = sent < 1 ? "Sending…" : "Reading and checking…";
+  if (sent < 1) byId("bar").value = sent;
+  else byId("bar").removeAttribute("value");
+}
+
+async function requireSendable() {
+  await adding;
+  const size = sizeOf(chosen) + new Blob(textBoxes.map((box) => box.value)).size;
+  if (size > form.dataset.maxBody)
+    throw new Error(`this is ${inBytes(size)}, and the service takes ${form.dataset.maxBody / 1e6} MB at a time; remove some of it`);
+  for (const { path, file } of chosen)
+    if (!(await isReadable(file))) throw new Error(`“${path}” was changed or moved after you chose it; choose it again`);
+  await offerColumns();
+  const table = awaitingColumns();
+  if (table) throw new Error(`tick the columns to check under “${table.path}”`);
+}
+
+async function check() {
   forgetOutcome();
-  const tables = [...byId("files").files].some((file) => /\.(csv|tsv|jsonl|ndjson)$/i.test(file.name));
-  byId("table-options").hidden = !tables;
-}
-
-async function fetchReport(signal) {
-  const size = [...byId("files").files].reduce((sum, file) => sum + file.size, 0);
-  if (size > form.dataset.maxBody) throw new Error(`the files may hold at most ${form.dataset.maxBody / 1e6} MB`);
-  const token = byId("token")?.value.trim();
-  const headers = token ? { Authorization: `Bearer ${token}` } : {};
-  const reply = await fetch(form.action, { method: "POST", body: new FormData(form), headers, signal }).catch(() => {
-    throw new Error("the service did not answer");
-  });
-  if (reply.ok) return reply.text();
-  const refusal = await reply.json().catch(() => ({ error: `the service answered ${reply.status}` }));
-  throw new Error(refusal.error);
-}
-
-function show(page) {
-  const report = new DOMParser().parseFromString(page, "text/html");
-  const stamp = Object.assign(document.createElement("p"), { className: "note" });
-  stamp.textContent = report.querySelector(".masthead span").textContent;
-  byId("report").replaceChildren(...report.querySelector("main").children, stamp);
-  URL.revokeObjectURL(byId("save").href);
-  byId("save").href = URL.createObjectURL(new Blob([page], { type: "text/html" }));
-  byId("outcome").hidden = false;
-  byId("outcome").focus({ preventScroll: true });
-  byId("outcome").scrollIntoView();
-}
-
-form.addEventListener("input", onInput);
-form.addEventListener("submit", async (event) => {
-  event.preventDefault();
-  forgetOutcome();
-  const { signal } = pending;
-  byId("progress").textContent = "Checking…";
+  const [{ signal }, started] = [pending, Date.now()];
+  byId("elapsed").textContent = "";
+  const clock = setInterval(() => {
+    if (!signal.aborted) byId("elapsed").textContent = `${Math.round((Date.now() - started) / 1000)} s`;
+  }, 1000);
+  showProgress(0);
+  byId("waiting").hidden = false;
+  byId("waiting").scrollIntoView({ block: "nearest" });
   try {
-    show(await fetchReport(signal));
+    await requireSendable();
+    signal.throwIfAborted();
+    const body = new FormData();
+    body.append("from_page", "yes");
+    for (const box of textBoxes) body.append(box.name, box.value);
+    appendFiles(body);
+    const outcome = { ...(await post(form.action, body, signal, showProgress)), files: chosen.length };
+    byId("waiting").hidden = true;
+    show(outcome);
+    const isKept = keepTexts() && keep("outcome", JSON.stringify(outcome));
+    byId("kept").textContent = isKept ? "" : "This tab cannot keep so large a result over a reload. Save it if you need it.";
+    byId("outcome").focus({ preventScroll: true });
+    byId("outcome").scrollIntoView();
   } catch (error) {
     if (signal.aborted) return;
-    byId("problem").textContent = `Not checked: ${error.message}`;
+    byId("waiting").hidden = true;
+    complain(error);
+  } finally {
+    clearInterval(clock);
   }
-  byId("progress").textContent = "";
+}
+
+function show({ report, downloads }) {
+  const page = new DOMParser().parseFromString(report, "text/html");
+  const stamp = Object.assign(document.createElement("p"), { className: "note" });
+  stamp.textContent = page.querySelector(".masthead span").textContent;
+  byId("report").replaceChildren(...page.querySelector("main").children, stamp);
+  offerDownload("Save this report", "watermark-report.html", new Blob([report], { type: "text/html" }));
+  for (const { label, name, base64 } of downloads) {
+    const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+    offerDownload(label, name, new Blob([bytes], { type: "application/octet-stream" }));
+  }
+  byId("outcome").hidden = false;
+}
+
+function offerDownload(label, name, contents) {
+  const link = { className: "button", textContent: label, download: name, href: URL.createObjectURL(contents) };
+  byId("downloads").append(Object.assign(document.createElement("a"), link));
+}
+
+// Says whether all is ready for a check.
+async function take(finding) {
+  forgetOutcome();
+  try {
+    const found = await finding;
+    if (!found.length) throw new Error("the folder holds no files");
+    await addFiles(found);
+  } catch (error) {
+    complain(error);
+    return false;
+  }
+  await offerColumns().catch(() => {}); // a check asks again, and then says what went wrong
+  const table = awaitingColumns();
+  table?.row.scrollIntoView({ block: "nearest" });
+  return !table;
+}
+
+form.addEventListener("input", (event) => event.target.type === "file" || forgetOutcome());
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  check();
+});
+for (const input of [byId("files"), byId("folder")]) {
+  input.addEventListener("change", () => {
+    const found = [...input.files].map((file) => ({ path: file.webkitRelativePath || file.name, file }));
+    input.value = "";
+    if (found.length || input.webkitdirectory) adding = take(found);
+  });
+}
+byId("token")?.addEventListener("change", () => offerColumns().catch(() => {}));
+byId("stop").addEventListener("click", () => {
+  forgetOutcome();
+  byId("check").focus();
 });
 byId("clear").addEventListener("click", () => {
-  for (const id of ["text", "files", "column"]) byId(id).value = "";
-  onInput();
+  for (const box of textBoxes) box.value = "";
+  [...chosen].forEach(removeFile);
+  sumUp();
+  forgetOutcome();
+  keepTexts();
   byId("text").focus();
 });
 
 for (const type of ["dragover", "dragleave", "drop"]) {
-  document.addEventListener(type, (event) => {
+  document.addEventListener(type, async (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
     form.classList.toggle("dragging", type === "dragover");
-    if (type !== "drop") return;
-    byId("files").files = event.dataTransfer.files;
-    onInput();
-    form.requestSubmit();
+    if (type === "drop" && (await (adding = take(droppedFiles(event.dataTransfer))))) form.requestSubmit();
   });
+}
+
+addEventListener("pagehide", keepTexts);
+for (const box of textBoxes) box.value = kept(box.id);
+if (kept("outcome")) {
+  const outcome = JSON.parse(kept("outcome"));
+  show(outcome);
+  if (outcome.files) byId("kept").textContent = "This is the result of your last check. To check its files again, choose them again.";
 }

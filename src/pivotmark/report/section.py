@@ -1,0 +1,85 @@
+"""What a page shows of one document."""
+
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import TYPE_CHECKING
+
+from pivotmark.documents.document import Document
+from pivotmark.report.highlight import Stretch, stretches
+from pivotmark.report.trace_plot import Plot, plot
+from pivotmark.verify.result import Result
+
+if TYPE_CHECKING:
+    from pivotmark.verify.judge import Trial
+    from pivotmark.verify.verifier import Verifier
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    anchor: str
+    name: str
+    origin: str | None  # the file, row and column, where `name` is a person's
+    column: str | None
+    result: Result
+    unit: str
+    fewest_scored: int  # that a verdict needs
+    cautions: list[str]  # about the key that was detected
+    length: int
+    text: str | None  # None where token ids were checked: passages then count tokens
+    stretches: list[Stretch]
+    plot: Plot | None
+    digest: tuple[str, str] | None  # what was hashed, and its SHA-256
+
+    @property
+    def is_tested(self) -> bool:
+        return self.result.verdict in ("detected", "not_detected")
+
+    @property
+    def highlighted(self) -> int:
+        """In characters. The result's share counts units, and a few can fill most of a page."""
+        if self.text is None:
+            return sum(passage.end - passage.start for passage in self.result.passages)
+        return sum(len(stretch.text) for stretch in self.stretches if stretch.passage)
+
+
+def section(verifier: "Verifier", number: int, document: Document, result: Result) -> Section:
+    text = document.text if result.verdict != "error" else None
+    length = result.tokens if text is None else len(text)
+    unit = result.unit or "token"
+    name = f"Document {number}" if result.id is None else str(result.id)
+    trial = None
+    if result.verdict in ("detected", "not_detected"):
+        trial = result.trial or verifier.check(document).trial  # `check_many` keeps no evidence
+    keys = [key for key in verifier.keys if key.unit.name == unit]
+    named = {result.key, *(passage.key for passage in result.passages)} if result.detected else ()
+    return Section(
+        anchor=f"document-{number}",
+        name=document.row_name or name,
+        origin=name if document.row_name not in (None, name) else None,
+        column=document.column,
+        result=result,
+        unit=unit,
+        fewest_scored=min((key.unit.scale.fewest_scored for key in keys), default=0),
+        cautions=[each for key in verifier.keys if key.name in named for each in key.cautions()],
+        length=length,
+        text=text,
+        stretches=list(stretches(text, result.passages)) if text else [],
+        plot=_plot(trial, result, length) if trial else None,
+        digest=_digest(document.sha256, text),
+    )
+
+
+def _plot(trial: "Trial", result: Result, length: int) -> Plot | None:
+    evidence = trial.scored.evidence
+    own = slice(*evidence.bounds[trial.row : trial.row + 2])
+    offsets = trial.scored.rows.offsets(trial.row, evidence.positions[own])
+    edges = [edge for passage in result.passages for edge in (passage.start, passage.end)]
+    return plot(offsets, evidence.pivots[own], length, edges)
+
+
+def _digest(of_file: str | None, text: str | None) -> tuple[str, str] | None:
+    if of_file:
+        return "file", of_file
+    if text:
+        return "text (as UTF-8)", sha256(text.encode(errors="surrogatepass")).hexdigest()
+    return None
