@@ -13,6 +13,7 @@ CASE, STRAY, LAYOUT, CODE, REPEATED, COLUMNS = range(6)
 _STOP, _BANG, _QUERY, _COMMA, _STAR, _TICK, _QUOTED, _QUOTE = map(ord, '.!?,*`>"')
 _APOSTROPHE, _EQUALS, _SLASH = map(ord, "'=/")
 _ENDS_OF_A_AND_AN = tuple(map(ord, "an"))
+_PAIRS_OF_CODE = tuple(ord(first) << 32 | ord(second) for first, second in ("``", "()", "__"))
 _ENDS_OF_CODE = tuple(map(ord, ";{}"))
 _USUAL = tuple(map(ord, ".,;:!?()[]\"'%$£€-/&_—–…’”»«“‘„¿¡"))
 _JOINTS_OF_CODE = tuple(map(ord, "._([=/,:<"))
@@ -87,7 +88,7 @@ def count_gap(text: np.ndarray, start: int, end: int, shapes: np.ndarray, own: n
         paired = c in (_STAR, _TICK) and c in (text[at - 1], text[at + 1])  # as in Markdown
         of_a_script = 0x370 <= c < 0x2000  # such as the Arabic comma
         odd |= not (c == SPACE or paired or of_a_script or c in _USUAL)
-        own[CODE] += paired and c == _TICK
+        own[CODE] += (int(c) << 32 | int(text[at + 1])) in _PAIRS_OF_CODE
     if not spaced:
         _count_joint(text, start, end, shapes, own)
     elif first == SPACE and text[start + 1] == _EQUALS and _opens_line(text, start):
