@@ -1,5 +1,7 @@
 import pytest
+from marking import word_key
 
+from pivotmark import Verifier
 from pivotmark.documents.document import Document
 from pivotmark.report.terminal import show
 from pivotmark.verify.result import Intact, Passage, Result, Share
@@ -8,7 +10,7 @@ from pivotmark.verify.result import Intact, Passage, Result, Share
 @pytest.fixture
 def shown(capsys):
     def shown(*checked):
-        show(checked, 1e-4)
+        show(checked, Verifier(word_key(0)))
         return " ".join(capsys.readouterr().out.split())
 
     return shown

@@ -1,7 +1,7 @@
 """`pivotmark detect`: documents in, verdicts out."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +13,7 @@ from pivotmark.cli.options import (
     AlphaOption,
     AssistOption,
     ColumnOption,
+    ExcludeOption,
     IdColumnOption,
     KeysOption,
     TestOption,
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from pivotmark.verify.result import Result
 
 SOME_NOT_CHECKED = 1
+_FROM_A_PIPE = 200_000  # tokens that are compared at once, so that rows follow the input closely
 Checked = tuple["Document", "Result"]
 
 
@@ -48,6 +50,7 @@ def detect(
     ] = None,
     column: ColumnOption = None,
     id_column: IdColumnOption = None,
+    exclude: ExcludeOption = None,
     no_repair: Annotated[
         bool, typer.Option("--no-repair", help="Test only the text as given.")
     ] = False,
@@ -63,13 +66,16 @@ def detect(
 
     start_interpreted()
     from pivotmark.cli.report_file import check_report_path, write_report
-    from pivotmark.documents.inputs import read_inputs
+    from pivotmark.documents.inputs import STDIN, read_inputs
     from pivotmark.keys.key import load_keys
     from pivotmark.progress import counted
+    from pivotmark.verify.together import ROUND
     from pivotmark.verify.verifier import Verifier
 
     if report is not None:
-        check_report_path(report, [*inputs, *map(str, key or ()), *filter(None, [reference])])
+        check_report_path(
+            report, [*inputs, *map(str, key or ()), *filter(None, [reference]), *(exclude or ())]
+        )
     verifier = Verifier(
         load_keys(key),
         test=test,
@@ -77,10 +83,15 @@ def detect(
         assist=assist,
         reference=None if reference is None else read_inputs([reference]),
         repair=not no_repair,
+        exclude=read_excluded(exclude, column),
     )
     checked: Iterable[Checked] = counted(
         "Checking",
-        verifier.check_each(read_inputs(inputs, column=column, id_column=id_column)),
+        verifier.check_together(
+            read_inputs(inputs, column=column, id_column=id_column),
+            keep_evidence=report is not None,
+            at_once=_FROM_A_PIPE if STDIN in inputs and report is None else ROUND,
+        ),
         printed=report is None,
     )
     if report is not None:  # first, so that a reader who leaves early does not cost the report
@@ -91,9 +102,22 @@ def detect(
     else:
         from pivotmark.report.terminal import show
 
-        errors = show(checked, alpha)["error"]
+        errors = show(checked, verifier)["error"]
     if errors:
         raise typer.Exit(SOME_NOT_CHECKED)
+
+
+def read_excluded(names: Sequence[str] | None, column: Sequence[str] | None) -> list["Document"]:
+    """Each file as it stands, or else as a table with the run's columns."""
+    from pivotmark.documents.inputs import read_inputs
+
+    documents: list[Document] = []
+    for name in names or ():
+        found = list(read_inputs([name]))
+        if column and any(document.error for document in found):
+            found = list(read_inputs([name], column=column))
+        documents += found
+    return documents
 
 
 def _print_json(checked: Iterable[Checked]) -> int:

@@ -17,6 +17,13 @@ KeysOption = Annotated[
         "Without it, PIVOTMARK_KEY holds a key file's contents.",
     ),
 ]
+ExcludeOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="FILE",
+        help="Supplied text, such as an assignment, to leave out where it is quoted. Repeatable.",
+    ),
+]
 TestOption = Annotated[str, typer.Option("--test", metavar="NAME", help="The statistical test.")]
 AlphaOption = Annotated[
     float,

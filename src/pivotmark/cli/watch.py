@@ -16,6 +16,7 @@ from pivotmark.cli.options import DEFAULT_ALPHA, AlphaOption, ColumnOption, Keys
 if TYPE_CHECKING:
     from pivotmark.documents.document import Unread
     from pivotmark.verify.result import Alarm, Result
+    from pivotmark.verify.verifier import Verifier
 
 INTERRUPTED = 130
 _MOST_UNREAD = 10
@@ -86,7 +87,7 @@ def watch(
     with _interruption_deferred():
         result = _with_unread(stream.finish(), unread)
         tell_alarms(result)
-        _print_json(ending, name, result) if as_json else _print_verdict(name, result, alpha)
+        _print_json(ending, name, result) if as_json else _print_verdict(name, result, verifier)
     if ending == "interrupted":
         raise typer.Exit(INTERRUPTED)
     if result.verdict == "error":
@@ -129,8 +130,10 @@ def _print_alarm(alarm: "Alarm", result: "Result") -> None:
     print(printable(f"Alarm at {place}: the mark of key {alarm.key}"), flush=True)
 
 
-def _print_verdict(source: str, result: "Result", alpha: float) -> None:
+def _print_verdict(source: str, result: "Result", verifier: "Verifier") -> None:
     from pivotmark.documents.document import Document
     from pivotmark.report.terminal import show
 
-    show([(Document(), replace(result, id="standard input" if source == "-" else source))], alpha)
+    show(
+        [(Document(), replace(result, id="standard input" if source == "-" else source))], verifier
+    )

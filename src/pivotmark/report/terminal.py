@@ -4,8 +4,9 @@ import math
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, pairwise
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.padding import Padding
@@ -13,18 +14,23 @@ from rich.table import Table
 from rich.text import Text
 
 from pivotmark.documents.document import Document
+from pivotmark.report import wording
 from pivotmark.report.escaping import printable
 from pivotmark.report.wording import (
     REVOKED,
-    VERDICT_NAMES,
     counted,
     decimal,
     one_in,
     percent,
     probability,
 )
-from pivotmark.stats.locating.answers import Intact, Passage, Share
+from pivotmark.stats.locating.answers import Intact, Passage, Share, Span
+from pivotmark.verify.extent import within
+from pivotmark.verify.groups import Group, Groups
 from pivotmark.verify.result import Result
+
+if TYPE_CHECKING:
+    from pivotmark.verify.verifier import Verifier
 
 _STYLES = {
     "detected": "bold magenta",
@@ -36,18 +42,15 @@ _HIGHLIGHT = "black on bright_yellow"
 _BAR_CELLS = 20
 _PASSAGES_ALONE, _PASSAGES_AMONG_MANY = 5, 2
 _SHOWN_ALONE, _SHOWN_AMONG_MANY = 600, 160  # characters of a passage
-_WIDEST = 100
+_WIDEST, _SHOWN_UNPROVEN = 100, 90
 
 _NOT_HUMAN = (
     '"Not detected" is not "human": the text may come from another model or key, '
     "or be too short or too heavily edited for the mark to show."
 )
-_NOT_AUTHORSHIP = (
-    "A mark shows that a model with this key wrote these words, not who used it or why."
-)
 
 
-def show(checked: Iterable[tuple[Document, Result]], alpha: float) -> Counter[str]:
+def show(checked: Iterable[tuple[Document, Result]], verifier: "Verifier") -> Counter[str]:
     """Print one document in full, or many in brief with a summary. Returns the verdicts' counts."""
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     console = Console(highlight=False, markup=False, emoji=False)
@@ -56,15 +59,25 @@ def show(checked: Iterable[tuple[Document, Result]], alpha: float) -> Counter[st
     first = list(islice(rest, 2))
     alone = len(first) == 1
     verdicts: Counter[str] = Counter()
+    groups, flagged, unproven = Groups(), 0, False
     for document, result in chain(first, rest):
+        groups.add(document.text, result)
+        flagged += result.flagged
+        unproven |= result.flagged and bool(result.unproven) and document.text is not None
         verdicts[result.verdict] += 1
         console.print(_headline(result, alone), soft_wrap=True)
-        if result.detected or (alone and result.verdict != "error"):
-            _show_details(console, document, result, alpha, alone)
+        if result.flagged or (alone and result.verdict != "error"):
+            _show_details(console, document, result, verifier, alone)
+    for group in groups:
+        _show_group(console, group)
     if not alone:
-        console.print(_summary(verdicts, alpha))
+        console.print(_summary(verdicts, flagged, len(groups), verifier.alpha))
+    if unproven:
+        console.print(
+            f"Only what stands between » and « has evidence. {wording.UNPROVEN}", style="dim"
+        )
     if verdicts["detected"]:
-        console.print(_NOT_AUTHORSHIP, style="dim")
+        console.print(wording.NOT_AUTHORSHIP, style="dim")
     if verdicts["not_detected"] or verdicts["too_short"]:
         console.print(_NOT_HUMAN)
     return verdicts
@@ -75,40 +88,86 @@ def _headline(result: Result, alone: bool) -> Text:
     if not alone and result.verdict == "not_detected":
         notes += [f"p = {probability(result.log10_pvalue or 0.0)}", *_findings(result)]
         notes += [f"not read: {part}" for part in result.unread[:2]]
+    if not alone and result.excluded and not result.detected:
+        notes.append("supplied text left out")
+    style = _STYLES[result.verdict]
+    if result.own and not result.flagged:
+        style, own = "bold", wording.VERDICT_NAMES[result.own.verdict].lower()
+        if result.own.verdict == "not_detected":
+            own += f", p = {probability(result.own.log10_pvalue or 0.0)}"
+        notes += [f"shared text {result.group}", f"its own text: {own}"]
     return Text.assemble(
         printable(f"{result.id}: "),
-        (VERDICT_NAMES[result.verdict], _STYLES[result.verdict]),
+        (wording.standing(result), style),
         printable(f" ({'; '.join(notes)})") if notes else "",
     )
 
 
+def _show_group(console: Console, group: Group) -> None:
+    heading = (
+        (f"\nShared text {group.number}: ", ""),
+        (wording.VERDICT_NAMES["detected"], _STYLES["detected"]),
+    )
+    console.print(Text.assemble(*heading))
+    more = group.members - len(group.names)
+    names = ", ".join(group.names) + (f" and {more:,} more" if more else "")
+    for line in (wording.group_finding(group), f"Detected in: {names}"):
+        console.print(Padding(Text(printable(line)), (0, 2), expand=False))
+    if group.excerpt:
+        console.print(Padding(Text(_one_line(group.excerpt), "dim"), (0, 4), expand=False))
+
+
 def _show_details(
-    console: Console, document: Document, result: Result, alpha: float, alone: bool
+    console: Console, document: Document, result: Result, verifier: "Verifier", alone: bool
 ) -> None:
     facts = Table.grid(padding=(0, 2))
     facts.add_column(style="dim", no_wrap=True)
     facts.add_column(overflow="fold")
-    for label, value in _facts(result, alpha):
+    for label, value in _facts(result, verifier):
         facts.add_row(label, Text(printable(value)))
     console.print(Padding(facts, (0, 2), expand=False))
 
     room = _PASSAGES_ALONE if alone else _PASSAGES_AMONG_MANY
-    strongest = sorted(result.passages, key=lambda passage: passage.log10_pvalue)[:room]
+    passages = result.own.passages if result.own else result.passages
+    strongest = sorted(passages, key=lambda passage: passage.log10_pvalue)[:room]
     text = document.text
     for passage in sorted(strongest, key=lambda passage: passage.start):
         place = Text(printable(_place(passage, result, text is not None)), "bold")
         console.print(Padding(place, (alone, 2, 0, 2), expand=False))
         if text is not None:
-            excerpt = _excerpt(text, passage, _SHOWN_ALONE if alone else _SHOWN_AMONG_MANY)
+            unproven = within(result.unproven, [passage])
+            excerpt = _excerpt(
+                text, passage, unproven, _SHOWN_ALONE if alone else _SHOWN_AMONG_MANY
+            )
             console.print(Padding(excerpt, (0, 4), expand=False))
-    if weaker := len(result.passages) - len(strongest):
+    if weaker := len(passages) - len(strongest):
         console.print(f"  and {counted(weaker, 'weaker passage')}; --report or --json lists all")
+    if alone and result.unproven and text is not None:
+        _show_unproven(console, text, result.unproven)
     console.print()
 
 
-def _facts(result: Result, alpha: float) -> Iterator[tuple[str, str]]:
+def _show_unproven(console: Console, text: str, unproven: Sequence[Span]) -> None:
+    console.print(Padding(Text("No evidence of their own", "bold"), (1, 2, 0, 2), expand=False))
+    for start, end in unproven[:_PASSAGES_ALONE]:
+        words = _one_line(text[start : min(end, start + _SHOWN_UNPROVEN)])
+        line = f"{start:,} to {end:,}: {words}{'…' * (end - start > _SHOWN_UNPROVEN)}"
+        console.print(Padding(Text(line), (0, 4), expand=False))
+    if more := len(unproven[_PASSAGES_ALONE:]):
+        console.print(f"    and {more:,} more; --report or --json lists all")
+
+
+def _facts(result: Result, verifier: "Verifier") -> Iterator[tuple[str, str]]:
     if result.verdict != "too_short" and result.log10_pvalue is not None:
-        yield "p-value", _strength(result.log10_pvalue, result.detected, alpha)
+        yield "p-value", _strength(result.log10_pvalue, result.detected, verifier.alpha)
+    if missed := wording.chance_of_a_miss(result, verifier):
+        yield "Misses", f"{missed} {wording.what_would_help(result, verifier)}"
+    if needed := wording.how_much_is_needed(result, verifier):
+        yield "Needed", needed
+    if own := wording.own_text(result):
+        yield "Shared", f"{own} See shared text {result.group}."
+    if excluded := wording.excluded(result):
+        yield "Excluded", excluded
     if result.detected and result.share:
         yield "Marked", _share(result.share)
     if result.detected and result.intact:
@@ -168,27 +227,36 @@ def _place(passage: Passage, result: Result, of_text: bool) -> str:
     return ", ".join([*parts, f"p = {probability(passage.log10_pvalue)}"])
 
 
-def _excerpt(text: str, passage: Passage, room: int) -> Text:
-    """The passage's two ends in their surroundings. Brackets show it where there is no colour."""
+def _excerpt(text: str, passage: Passage, unproven: list[Span], room: int) -> Text:
+    """The passage's two ends in their surroundings. Brackets enclose what has evidence."""
     start, end, margin = passage.start, passage.end, room // 6
+    shown = [Span(start, end)]
     if end - start > room:
-        inside = f"{text[start : start + room // 2]} […] {text[end - room // 2 : end]}"
-    else:
-        inside = text[start:end]
+        shown = [Span(start, start + room // 2), Span(end - room // 2, end)]
+    inside = Text(" […] ").join(_bracketed(text, part, unproven) for part in shown)
     before = "…" * (start > margin) + text[max(start - margin, 0) : start]
     after = text[end : end + margin] + "…" * (end + margin < len(text))
-    return Text.assemble(
-        (_one_line(before), "dim"),
-        (f"»{_one_line(inside)}«", _HIGHLIGHT),
-        (_one_line(after), "dim"),
-    )
+    return Text.assemble((_one_line(before), "dim"), inside, (_one_line(after), "dim"))
+
+
+def _bracketed(text: str, part: Span, unproven: list[Span]) -> Text:
+    edges = [part.start, *chain.from_iterable(within(unproven, [part])), part.end]
+    shown = Text()
+    for number, (start, end) in enumerate(pairwise(edges)):
+        piece = _one_line(text[start:end])
+        if number % 2 or not piece.strip():
+            shown.append(piece)
+        else:
+            shown.append(" " * piece.startswith(" ")).append(f"»{piece.strip()}«", _HIGHLIGHT)
+            shown.append(" " * piece.endswith(" "))
+    return shown
 
 
 def _one_line(text: str) -> str:
     return printable(re.sub(r"\s+", " ", text))
 
 
-def _summary(verdicts: Counter[str], alpha: float) -> Text:
+def _summary(verdicts: Counter[str], flagged: int, groups: int, alpha: float) -> Text:
     words = {
         "detected": "detected",
         "not_detected": "not detected",
@@ -197,6 +265,8 @@ def _summary(verdicts: Counter[str], alpha: float) -> Text:
     }
     counts = ", ".join(f"{verdicts[name]:,} {words[name]}" for name in words if verdicts[name])
     summary = Text(f"\n{counted(verdicts.total(), 'document')}: {counts}.", "bold")
+    if groups:
+        summary.append(f"\nFlagged: {wording.flagged_count(flagged, groups)}.")
     if tested := verdicts["detected"] + verdicts["not_detected"]:
         summary.append(
             f"\nFalse alarms to expect among {tested:,} unmarked: at most "

@@ -1,8 +1,15 @@
 """Numbers and verdicts as a reader without statistics would say them."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from pivotmark.keys.key import Key
+    from pivotmark.verify.groups import Group
+    from pivotmark.verify.result import Result
+    from pivotmark.verify.verifier import Verifier
 
 REVOKED = "This key is revoked: anyone who has its secret may have forged the mark."
 VERDICT_NAMES = {
@@ -11,6 +18,15 @@ VERDICT_NAMES = {
     "too_short": "Too short to tell",
     "error": "Could not be checked",
 }
+SHARED_ONLY = "Watermark detected only in shared text"
+NOT_AUTHORSHIP = (
+    "A mark shows that a passage holds wording from a model with this key. It does not show that "
+    "the model wrote every sentence there, nor who used it or why."
+)
+UNPROVEN = (
+    "A sentence with no evidence of its own may be the model's, since predictable wording takes "
+    "little of the mark, or a person may have put it in."
+)
 _LARGE_NUMBERS = {2: "million", 3: "billion", 4: "trillion"}
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -47,6 +63,135 @@ def one_in(log10_value: float) -> str:
     if thousands in _LARGE_NUMBERS:
         return f"1 in {int(10**rest) * 10**zeros} {_LARGE_NUMBERS[thousands]}"
     return f"1 in {int(10**rest) * 10 ** int(exponent):,}"
+
+
+def standing(result: "Result") -> str:
+    """A document's label in a list."""
+    return SHARED_ONLY if result.detected and not result.flagged else VERDICT_NAMES[result.verdict]
+
+
+def flagged_count(documents: int, groups: int) -> str:
+    """All that a run flags."""
+    if not groups:
+        return counted(documents, "document") if documents else "none"
+    shared, whose = counted(groups, "shared text"), "its" if documents == 1 else "their"
+    return f"{shared}, and {counted(documents, 'document')} on {whose} own text"
+
+
+def own_text(result: "Result") -> str | None:
+    """What a document that shares its evidence shows by itself."""
+    if result.own is None or result.shared_with is None:
+        return None
+    others = counted(result.shared_with, "other document")
+    pvalue = probability(result.own.log10_pvalue or 0.0)
+    own = {
+        "detected": f"Its own text is marked too (p = {pvalue}).",
+        "not_detected": f"Its own text shows no mark (p = {pvalue}).",
+        "too_short": "It has too little text of its own to tell.",
+        "error": "Its own text could not all be read.",
+    }
+    return f"Evidence lies in text that it shares with {others}. {own[result.own.verdict]}"
+
+
+def group_finding(group: "Group") -> str:
+    return (
+        f"One text in {group.holders:,} documents matches the key, and counts as one finding. "
+        "It may have been supplied, like an assignment or a template, or copied from one answer: "
+        "find out where it came from."
+    )
+
+
+def excluded(result: "Result") -> str | None:
+    if not result.excluded:
+        return None
+    size = sum(end - start for start, end in result.excluded)
+    return (
+        f"{size:,} characters of supplied text, in {counted(len(result.excluded), 'place')}, were "
+        "left out. The verdict and the share are about the rest."
+    )
+
+
+def chance_of_a_miss(result: "Result", verifier: "Verifier") -> str | None:
+    """Beside "not detected": how much that is worth at this length."""
+    from pivotmark.stats.testing.misses import PREDICTABLE, count_needed, miss_chance
+
+    if result.verdict != "not_detected" or result.test != verifier.test:  # a stream has its own
+        return None
+    key, level = _forecast_for(result, verifier)
+    marked, count = key.scheme.marked, result.scored_tokens
+    ordinary = miss_chance(marked, count, level)
+    said = (
+        f"An unedited marked answer of this length would be missed {_how_often(ordinary)}; a very "
+        "predictable one (plain facts, code, a low temperature) "
+        f"{_how_often(miss_chance(marked, count, level, PREDICTABLE))}."
+    )
+    shortest = count_needed(marked, level, 0.5, among=count)
+    if shortest < count / 2:
+        said += f" A marked passage in it of under {_about(shortest, key)} would usually be missed."
+    return said
+
+
+def what_would_help(result: "Result", verifier: "Verifier") -> str | None:
+    from pivotmark.stats.testing.misses import PREDICTABLE, miss_chance
+
+    if result.verdict != "not_detected":
+        return None
+    key, level = _forecast_for(result, verifier)
+    helps = ["a version from before any editing or translation"]
+    if miss_chance(key.scheme.marked, result.scored_tokens, level, PREDICTABLE) > 0.05:
+        helps.insert(0, "more text from the same source")
+    else:
+        helps.append("checking a doubted passage by itself, chosen before you see its score")
+    if key.unit.name == "token" and verifier.assist is None:
+        helps.append("an assisting model")
+    return f"What would help: {'; '.join(helps)}."
+
+
+def how_much_is_needed(result: "Result", verifier: "Verifier") -> str | None:
+    """Beside "too short"."""
+    from pivotmark.stats.testing.misses import count_needed
+
+    if result.verdict != "too_short":
+        return None
+    key, level = _forecast_for(result, verifier)
+    fewest = key.unit.scale.fewest_scored
+    enough = max(count_needed(key.scheme.marked, level, 0.1), fewest)
+    return (
+        f"{counted(result.scored_tokens, key.unit.name)} could be scored, and a verdict needs "
+        f"{fewest}; the first few, and repeated wording, do not count. To find an ordinary marked "
+        f"answer 9 times in 10, give {_about(enough, key)}."
+    )
+
+
+def _forecast_for(result: "Result", verifier: "Verifier") -> tuple["Key", float]:
+    """A key of the result's unit, and the level that one key must reach."""
+    layers = [layer for key in verifier.keys for layer in key.layers]
+    alike = (key for key in layers if key.unit.name == (result.unit or "token"))
+    return next(alike, layers[0]), verifier.alpha / len(layers)
+
+
+def _about(scored: int, key: "Key") -> str:
+    """A length that yields so many pivots."""
+    length = scored + key.scheme.source.width
+    said = f"about {counted(_rounded(length), key.unit.name)}"
+    return (
+        f"{said} ({_rounded(0.8 * length):,} English words)" if key.unit.name == "token" else said
+    )
+
+
+def _rounded(length: float) -> int:
+    return int(float(f"{length:.2g}" if length >= 100 else f"{length:.1g}"))
+
+
+def _how_often(chance: float) -> str:
+    """No finer than a forecast deserves."""
+    if chance < 0.02:
+        return "less than 1 time in 50"
+    if chance < 0.08:
+        return "about 1 time in 20"
+    if chance > 0.95:
+        return "nearly always"
+    return f"about {counted(round(10 * chance), 'time')} in 10"
 
 
 def _power_of_ten(exponent: int) -> str:

@@ -2,13 +2,15 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from operator import itemgetter
 from typing import Any
 
 from pivotmark.documents.document import Document
 from pivotmark.keys.key import Key
+from pivotmark.verify.extent import measure, unproven_by_all
 from pivotmark.verify.judge import Judge, Trial
+from pivotmark.verify.overlap.cut import Cut
 from pivotmark.verify.prepared import Prepared
 from pivotmark.verify.result import Result, Verdict
 
@@ -38,12 +40,14 @@ class Decision:
                 by_key, key = self._detected.setdefault(owner, {}), trial.scored.key.name
                 by_key[key] = min(by_key.get(key, trial), trial, key=_STRENGTH)
 
-    def results(self, *, keep_trials: bool) -> Iterator[Result]:
+    def results(self, cuts: Mapping[int, Cut], *, keep_trials: bool) -> Iterator[Result]:
         marks, errors, findings = self._marks(), self._prepared.errors, self._prepared.findings
         for index, document in enumerate(self._prepared.documents):
             if index in marks:
                 trial, located = marks[index]
                 fields = self._tested(trial, "detected") | located
+                cut = cuts.get(index)
+                measure(fields, *((cut.given, cut.spans) if cut else (document.text, ())))
                 if document.page_starts and document.text is not None:
                     fields["passages"] = tuple(
                         passage._replace(page=bisect_right(document.page_starts, passage.start))
@@ -58,6 +62,8 @@ class Decision:
             fields["id"] = document.id
             if keep_trials:
                 fields["trial"] = trial
+            if index in cuts:
+                fields["excluded"] = cuts[index].spans
             if index in findings:
                 fields["findings"] = findings[index]
             if document.unread:
@@ -93,7 +99,9 @@ class Decision:
 
                 pairs = zip(trials, own, strict=True)
                 claims = [Claim.of(t, found["passages"], found["share"]) for t, found in pairs]
-                own[0]["passages"], own[0]["share"] = settled(claims, self._log10_level)
+                passages, share = settled(claims, self._log10_level)
+                unproven = unproven_by_all(passages, own)
+                own[0] |= {"passages": passages, "share": share, "unproven": unproven}
             marks[owner] = trials[0], own[0]
         return marks
 

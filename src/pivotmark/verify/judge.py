@@ -12,6 +12,7 @@ from pivotmark.keys.key import Key
 from pivotmark.stats.evidence import Evidence
 from pivotmark.stats.locating.answers import Passage
 from pivotmark.stats.testing.outcome import Test
+from pivotmark.verify.extent import sentences_among
 from pivotmark.verify.rows import Rows
 
 if TYPE_CHECKING:
@@ -108,18 +109,19 @@ class Judge:
             log_level=math.log(max(self.alpha, PASSAGE_LEVEL)) - log10_cost * _LN_10,
             reference=self.references.get(key),
         )
-        for row, (passages, share, intact) in zip(chosen, locations, strict=True):
+        for row, (passages, share, intact, unproven) in zip(chosen, locations, strict=True):
             fields: dict[str, Any] = {"share": share, "intact": intact}
             if key.layer == "meaning":  # its pivots are too weak to be counted one by one
                 del fields["intact"]
-            places = [passage[:2] for passage in passages]
+            places = rows.places(row, [passage[:2] for passage in passages] + unproven)
+            fields["unproven"] = sentences_among(places[len(passages) :])
             if reading := rows.readings[row]:
-                places, fields["repairs"] = rows.places(row, reading.given, places), reading.repairs
+                fields["repairs"] = reading.repairs
             if evidence.payloads and (payload := evidence.payloads[row]):
                 fields["payload"] = payload.if_sure(cost)
             fields["passages"] = tuple(
                 Passage(*place, min(passage.log10_pvalue + log10_cost, 0), key.name)
-                for place, passage in zip(places, passages, strict=True)
+                for place, passage in zip(places, passages, strict=False)
             )
             found.append(fields)
         return found

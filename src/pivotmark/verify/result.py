@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple
 
 from pivotmark.stats.evidence import Payload
-from pivotmark.stats.locating.answers import Intact, Passage, Share
+from pivotmark.stats.locating.answers import Intact, Passage, Share, Span
 from pivotmark.verify.shape import CORE, Flat, json_row
 
 if TYPE_CHECKING:
@@ -23,12 +23,26 @@ _PAYLOAD = Flat(
 )
 
 
+def is_flagged(verdict: str, own_verdict: str | None) -> bool:
+    """The one rule for every list, page and table. A shared text's group is flagged by itself."""
+    return verdict == "detected" and own_verdict in (None, "detected")
+
+
 class Alarm(NamedTuple):
     """How far a stream had come when a key's evidence first sufficed."""
 
     key: Annotated[str, "The key's name."]
     token: Annotated[int, "How many tokens or words had arrived."]
     character: Annotated[int | None, "The end of that word, in a stream of text."]
+
+
+class Own(NamedTuple):
+    """What a document shows without the text that it shares with others."""
+
+    verdict: Annotated[Verdict, '"too_short" where it has next to nothing of its own.']
+    log10_pvalue: Annotated[float | None, "Of its own text alone."]
+    scored_tokens: Annotated[int, "How much of that counted."]
+    passages: Annotated[tuple[Passage, ...], "Where its own text holds the mark."] = ()
 
 
 @dataclass(frozen=True)
@@ -42,9 +56,15 @@ class Result:
     key: Annotated[str | None, "The key's name.", CORE] = None
     tokens: Annotated[int, "The document's length in the key's unit.", CORE] = 0
     scored_tokens: Annotated[int, "Those that counted. A repeat counts once.", CORE] = 0
-    share: Annotated[Share | None, "How much of the text lies in passages.", CORE] = None
+    share: Annotated[Share | None, "The fraction of the characters in passages.", CORE] = None
     passages: Annotated[tuple[Passage, ...], "Where the mark is.", CORE] = ()
     intact: Annotated[Intact | None, "How much of the mark survived editing."] = None
+    unproven: Annotated[tuple[Span, ...], "Parts of passages with no evidence of their own."] = ()
+    excluded: Annotated[tuple[Span, ...], "Supplied text, which was left out of the check."] = ()
+    shared_with: Annotated[int | None, "Other documents that hold the text of its evidence."] = None
+    group: Annotated[int | None, "The number that documents with that text have in common."] = None
+    shared: Annotated[tuple[Span, ...], "With shared_with: all the text that it shares."] = ()
+    own: Annotated[Own | None, "With shared_with: the verdict on the rest."] = None
     unit: Annotated[str | None, 'What "tokens" counts, if not tokens: "word", for one.'] = None
     key_id: Annotated[str | None, "The key's random id."] = None
     key_status: Annotated[str | None, 'Only if the key is "retired" or "revoked".'] = None
@@ -73,6 +93,11 @@ class Result:
     @property
     def detected(self) -> bool:
         return self.verdict == "detected"
+
+    @property
+    def flagged(self) -> bool:
+        """Whether to list it for attention: it is detected, and not on shared text alone."""
+        return is_flagged(self.verdict, self.own.verdict if self.own else None)
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON row. The core fields always stand; the others only when they have a value."""

@@ -1,10 +1,11 @@
 """From documents to results."""
 
+import copy
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,15 +14,19 @@ from pivotmark.errors import PivotmarkError
 from pivotmark.keys.key import Key
 from pivotmark.stats.evidence import Evidence
 from pivotmark.stats.testing.registry import resolve
-from pivotmark.verify.decide import Decision
+from pivotmark.verify.decide import Decision, unread_error
 from pivotmark.verify.guard import Guard
 from pivotmark.verify.judge import Judge
+from pivotmark.verify.overlap.cut import Cut
 from pivotmark.verify.prepared import Checkable, Prepared, in_batches
 from pivotmark.verify.result import Result
 from pivotmark.verify.rows import Rows
+from pivotmark.verify.together import ROUND, Rounds
 
 if TYPE_CHECKING:
     from pivotmark.assist.assistant import Assistant
+    from pivotmark.verify.overlap.comparer import Comparer
+    from pivotmark.verify.overlap.own_text import Look
     from pivotmark.verify.stream import Stream
 
 _FEW_KEYS = 3  # of one unit; more are screened together before any is judged
@@ -34,6 +39,7 @@ class Verifier:
     over all keys and readings together. `assist` names a small model that weighs the tokens;
     `reference` is a sample of the model's own marked text, which tells how much of a passage
     survived editing; `repair` also tries the text with the damage of saving and pasting undone.
+    `exclude` is supplied text, such as an assignment, whose quotations are left out of the check.
     A pickle of it, as a process pool makes, holds the keys.
     """
 
@@ -46,6 +52,7 @@ class Verifier:
         assist: str | None = None,
         reference: Iterable[Checkable] | None = None,
         repair: bool = True,
+        exclude: Checkable | Iterable[Checkable] = (),
     ) -> None:
         self.keys = _distinct_keys(key)
         self.guard = Guard(self.keys)
@@ -60,6 +67,23 @@ class Verifier:
         self._assistant = self._load_assistant(assist) if assist else None
         if reference is not None:
             self._learn_reference(list(reference))
+        self.excluded: list[Document] = []
+        self._comparer: Comparer | None = None
+        self._exclude(exclude)
+
+    def excluding(self, sources: Checkable | Iterable[Checkable]) -> "Verifier":
+        """A copy, cheap to make, that leaves these texts out as well."""
+        other = copy.copy(self)
+        other._exclude(sources)
+        return other
+
+    @property
+    def comparer(self) -> "Comparer":
+        if self._comparer is None:
+            from pivotmark.verify.overlap.comparer import Comparer
+
+            self._comparer = Comparer([key.unit for key, *_ in self._keys_by_unit], self.excluded)
+        return self._comparer
 
     def check(self, document: Checkable) -> Result:
         """One text, list of token ids or `Document`. Bad input raises `PivotmarkError`."""
@@ -82,6 +106,36 @@ class Verifier:
             results = self._check(batch, keep_trials=True)
             yield from zip(map(self.guard.to_show, batch), results, strict=True)
 
+    def check_together(
+        self, documents: Iterable[Checkable], *, keep_evidence: bool = False, at_once: int = ROUND
+    ) -> Iterator[tuple[Document, Result]]:
+        """Like `check_each`, and a detection that lies in text which others hold too says so.
+
+        About `at_once` tokens are held and compared; of earlier ones, a bounded memory remains.
+        `keep_evidence` spares a report the work of finding it again.
+        """
+        checked = (
+            zip(batch, self._check(batch, keep_trials=keep_evidence), strict=True)
+            for batch in self._batches(documents)
+        )
+        for document, result in Rounds(self, at_once).compared(chain.from_iterable(checked)):
+            yield self.guard.to_show(document), result
+
+    def second_looks(
+        self, looks: Sequence[tuple[Document, "Look"]]
+    ) -> Iterator[dict[str, Any] | None]:
+        """For each detected document that shares text, the fields of its result that say so."""
+        from pivotmark.verify.overlap.own_text import shared_fields
+
+        rest = (look for _, look in looks)
+        for batch in self._batches(document for document, _ in looks):
+            paired = list(zip(batch, rest, strict=False))
+            found = [self.comparer.shared(document, look.held) for document, look in paired]
+            cuts = {index: cut for index, (cut, _, _) in enumerate(found)}
+            results = self._check(batch, keep_trials=False, cuts=cuts)
+            for (_, look), (_, places, shared), own in zip(paired, found, results, strict=True):
+                yield shared_fields(look, places, shared, own, self.alpha)
+
     def stream(self) -> "Stream":
         """A watch over one growing text, whose result may be read after every chunk.
 
@@ -92,6 +146,8 @@ class Verifier:
 
         if self._assistant is not None:
             raise PivotmarkError("a stream takes no assisting model; use a Verifier without one")
+        if self.excluded:
+            raise PivotmarkError("a stream cannot exclude text; use a Verifier without `exclude`")
         return Stream(_by_unit(key.layers[0] for key in self.keys), self.alpha, self._id_limit)
 
     def evidence(self, documents: Iterable[Checkable], key: Key | None = None) -> Evidence:
@@ -104,16 +160,26 @@ class Verifier:
     def _batches(self, documents: Iterable[Checkable]) -> Iterator[list[Document]]:
         return in_batches(documents, len(self.keys))
 
-    def _check(self, documents: list[Document], *, keep_trials: bool) -> Iterator[Result]:
+    def _check(
+        self, documents: list[Document], *, keep_trials: bool, cuts: Mapping[int, Cut] | None = None
+    ) -> Iterator[Result]:
         documents = list(map(self.guard.to_check, documents))
         prepared = Prepared(documents, self._id_limit, repair=self.repair)
+        if cuts is None and self.excluded:
+            sound = [index for index in range(len(documents)) if index not in prepared.errors]
+            found = self.comparer.excluded([documents[index] for index in sound])
+            cuts = {sound[row]: cut for row, cut in found.items()}
+        if cuts := cuts or {}:
+            rests = [cuts[n].rest if n in cuts else each for n, each in enumerate(documents)]
+            prepared = Prepared(rests, self._id_limit, repair=self.repair)
         decision = Decision(self._judge, prepared, self.test)
         for keys in self._keys_by_unit:
             for every_row in prepared.rows(keys[0].unit):
+                every_row.cuts = cuts
                 for key, rows in self._worth_judging(keys, every_row, documents):
                     evidence = self._evidence(key, rows, documents)
                     decision.hear(rows.owners, self._judge.trials(key, rows, evidence))
-        return decision.results(keep_trials=keep_trials)
+        return decision.results(cuts, keep_trials=keep_trials)
 
     def _worth_judging(
         self, keys: list[Key], rows: Rows, documents: Sequence[Document]
@@ -134,6 +200,21 @@ class Verifier:
             return evidence
         prompts = [documents[owner].prompt for owner in rows.owners]
         return self._assistant.assisted(evidence, key.scheme, rows.batch, prompts)
+
+    def _exclude(self, sources: Checkable | Iterable[Checkable]) -> None:
+        given: Any = [sources] if isinstance(sources, str | Document) else sources
+        documents = list(map(self.guard.to_check, chain.from_iterable(self._batches(given))))
+        errors = Prepared(documents, self._id_limit, repair=False).errors
+        for index, document in enumerate(documents):
+            name = "a text" if document.id is None else document.id
+            if index in errors:
+                raise PivotmarkError(f"cannot exclude {name}: {errors[index]}")
+            if unread_error(document):
+                parts = "; ".join(part.what for part in document.unread[:3])
+                raise PivotmarkError(f"cannot exclude {name}: a part could not be read: {parts}")
+        if documents:
+            self.excluded, self._comparer = [*self.excluded, *documents], None
+            _ = self.comparer  # a useless source is refused now, not at the first document
 
     def _load_assistant(self, name: str) -> "Assistant":
         for key, *_ in self._keys_by_unit:

@@ -13,6 +13,13 @@ class Passage(NamedTuple):
     page: Annotated[int | None, "The page of a PDF on which it starts."] = None
 
 
+class Span(NamedTuple):
+    """A stretch of a document."""
+
+    start: Annotated[int, "In characters of the text as given, or in tokens for ids."]
+    end: Annotated[int, "The first place after it."]
+
+
 class Share(NamedTuple):
     """A marked fraction, with its 95% interval."""
 

@@ -12,6 +12,7 @@ from pivotmark.stats.evidence import Evidence
 from pivotmark.stats.locating.answers import Intact, Passage, Share
 from pivotmark.stats.locating.proportion import Histogram, from_small_pivots, most_likely
 from pivotmark.stats.locating.proposals import proposals
+from pivotmark.stats.locating.sentences import unproven
 from pivotmark.stats.ratios import CHAT, COLD_CHAT, bins_of, ratio_table
 from pivotmark.stats.testing.auto import auto_log_pvalues
 from pivotmark.stats.testing.stretch import best_stretch
@@ -28,6 +29,7 @@ class Location(NamedTuple):
     passages: list[Passage]  # in units of the document
     share: Share  # of the document's tokens, that lie in the passages
     intact: Intact
+    unproven: list[list[int]]  # starts and ends of sentences without evidence of their own
 
 
 def locate(
@@ -65,7 +67,12 @@ def locate(
 
     found = list(map(Passage, *spans.T[[_START, _END]].tolist(), (log_pvalues / _LN_10).tolist()))
     grouped = (found[first:last] for first, last in pairwise(firsts.tolist()))
-    return list(map(Location, grouped, shares, intact))
+    sentences: list[list[list[int]]] = [[] for _ in range(len(documents))]
+    if breaks is not None:
+        origins = (tokens.cumsum() - tokens)[documents]
+        for owner, *edges in unproven(evidence, origins, spans, breaks).tolist():
+            sentences[owner].append(edges)
+    return list(map(Location, grouped, shares, intact, sentences))
 
 
 def _significant(
