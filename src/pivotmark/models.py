@@ -35,7 +35,8 @@ class _AnyWriter:
 
 
 def _has_fast_bfloat16() -> bool:
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # older releases do not say
+    return bool(capabilities.get("avx512_bf16"))
 
 
 def before_stop(ids: list[int], stop_ids: Collection[int]) -> list[int]:

@@ -8,15 +8,17 @@ from marking import SMOLLM, numbered_key
 from scipy import stats
 
 from pivotmark import Key, Sampler
-from pivotmark.assist.assistant import assisted_score
-from pivotmark.assist.opinions import RIVALS, Opinion
-from pivotmark.assist.weights import Weights
+from pivotmark.assist.on_tokens import OnTokens
+from pivotmark.assist.opinions import CANDIDATES, Opinion
+from pivotmark.assist.races import is_lost
+from pivotmark.assist.weighing import Window, assisted_score
+from pivotmark.assist.weights import SHIPPED, Weights
 from pivotmark.stats.laws.unlike_scores import UnlikeScores, either, grid_chances, grid_points
 from pivotmark.stats.testing.registry import resolve
 from pivotmark.stats.testing.sums import sum_test
 from pivotmark.units.batch import TokenBatch
 
-WEIGHTS = Weights.load()
+WEIGHTS = Weights.load(SHIPPED["token"])
 ENGINES = {
     "vllm": lambda n: {"key": n},
     "vllm dual": lambda n: {"key": n, "algorithm": "dual_key_gumbel"},
@@ -48,24 +50,32 @@ def written(key, length, seed):
     believed -= np.logaddexp.reduce(believed, 1, keepdims=True)
     own = believed[np.arange(length), ids]
     believed[np.arange(length), ids] = -np.inf
-    rivals = np.argsort(-believed)[:, :RIVALS]
+    rivals = np.argsort(-believed)[:, :CANDIDATES]
     rival_log_probs = np.take_along_axis(believed, rivals, 1)
     return Opinion(
-        0, 0, np.array(ids, np.uint32), own, rivals.astype(np.uint32), rival_log_probs, False
+        np.array(ids, np.uint32), own, rivals.astype(np.uint32), rival_log_probs, 0, False
     )
 
 
-def scored(key, opinion):
+def races_of(opinion):
+    view = OnTokens(opinion.tokens, None)
+    return None if is_lost(opinion) else view.races(opinion, 0, len(opinion.tokens))
+
+
+def scored(key, opinion, races=None):
     batch = TokenBatch.of([opinion.tokens])
     evidence = key.scheme.evidence(batch)
-    return evidence, assisted_score(WEIGHTS, [opinion], evidence, key.scheme, batch)
+    read = [(Window(0, 0, len(opinion.tokens)), races or races_of(opinion))]
+    return evidence, assisted_score(WEIGHTS, read, evidence, key.scheme, batch)
 
 
 @pytest.mark.parametrize("kind", [*KINDS, *OTHER_SCHEMES, "watermax"])
 def test_pvalues_over_wrong_keys_are_valid_and_not_wasteful(kind):
     opinion = written(numbered_key(-1), 80, seed=0)
+    races = races_of(opinion)
     outcomes = [
-        sum_test(s, e.bounds) for e, s in (scored(key_of(kind, n), opinion) for n in range(250))
+        sum_test(s, e.bounds)
+        for e, s in (scored(key_of(kind, n), opinion, races) for n in range(250))
     ]
     found = np.exp([outcome.log_pvalue[0] for outcome in outcomes])
     assert stats.kstest(found, "uniform", alternative="greater").pvalue > 1e-3
@@ -107,7 +117,7 @@ def unlike_tokens(count, seed):
 )
 def test_the_tail_holds_far_out_by_importance_sampling(count, tilt):
     (points, chances), rng = unlike_tokens(count, count), np.random.default_rng(0)
-    values = np.column_stack([UnlikeScores(1).add(0, column, chances) for column in points.T])
+    values = np.column_stack([UnlikeScores().add(0, column, chances) for column in points.T])
     assert np.exp(values).mean(axis=1) == pytest.approx(1)
     tilted = np.exp(tilt * values)
     totals = sum(
@@ -115,7 +125,7 @@ def test_the_tail_holds_far_out_by_importance_sampling(count, tilt):
     )
     observed = np.median(totals)
     truth = np.mean((totals >= observed) * np.exp(np.log(tilted.mean(1)).sum() - tilt * totals))
-    (law := UnlikeScores(1)).add(0, points[:, 0], chances)
+    (law := UnlikeScores()).add(0, points[:, 0], chances)
     assert 0.5 < truth / np.exp(law.log_tail(np.array([observed]), None)[0]) < 1
 
 

@@ -3,17 +3,15 @@ import json
 import numpy as np
 import pytest
 import torch
-from marking import SMOLLM, numbered_key
+from marking import SMOLLM, numbered_key, word_key
 
 from pivotmark import Document, Key, PivotmarkError, Verifier
 from pivotmark.assist import opinions
 from pivotmark.assist.lead_in import LeadIn
-from pivotmark.assist.weights import Weights
+from pivotmark.assist.weights import SHIPPED, Weights
 from pivotmark.generate.writer import Sampling, Writer
 from pivotmark.lab import refit
-from pivotmark.lab.refit_examples import Examples, as_written, misread, redrawn
 from pivotmark.lab.truth import answer_with_truth
-from pivotmark.units.batch import TokenBatch
 
 PROMPTS = ["Tell a long story about a fox.", "Write an essay about rivers."]
 
@@ -30,7 +28,7 @@ def answers(writer, key):
 
 def test_assisted_evidence_is_stronger_and_names_only_the_right_key(key, answers):
     keys, texts = [numbered_key(1), key], [answer.text for answer in answers]
-    verifier = Verifier(keys, assist=SMOLLM)
+    verifier = Verifier(keys, assist=SMOLLM, test="assisted")
     *assisted, empty = verifier.check_many([*texts, ""])
     informed = verifier.check_many(Document(a.text, prompt=a.prompt) for a in answers)
     plain, helped, told = (
@@ -38,37 +36,50 @@ def test_assisted_evidence_is_stronger_and_names_only_the_right_key(key, answers
         for results in (Verifier(keys).check_many(texts), assisted, informed)
     )
     assert told < helped < 1.2 * plain
-    assert {(r.key, r.decided_by) for r in assisted} == {("test-key", "assisted sum")}
+    assert {r.key for r in assisted} == {"test-key"}
     assert assisted[0].share.estimate > 0.9
     assert empty.verdict == "too_short"
 
 
-def test_the_command_assists(run, key_path, answers):
-    done = run(
-        "detect", "--key", key_path, "--assist", SMOLLM, "--json", "-", stdin=answers[0].text
+def test_the_command_assists_a_borderline_text_under_a_key_on_words(run, writer, tmp_path):
+    key = word_key(0)
+    key.save(tmp_path / "key.json")
+    text = writer.answers(PROMPTS[:1], key, Sampling(0.8, 60))[0].text
+    alpha = 10 ** (Verifier(key).check(text).log10_pvalue - 1)
+    options = ("--key", tmp_path / "key.json", "--alpha", str(alpha), "--assist", SMOLLM)
+    done = run("detect", *options, "--json", "-", stdin=text)
+    row = json.loads(done.stdout)
+    assert (row["verdict"], row["decided_by"], done.stderr) == ("detected", "assisted sum", "")
+
+
+def test_a_model_with_another_tokenizer_assists(key, answers):
+    texts = [answer.text for answer in answers]
+    verifier = Verifier(key, assist="distilbert/distilgpt2", test="assisted")
+    helped, plain = (
+        sum(result.log10_pvalue for result in each.check_many(texts))
+        for each in (verifier, Verifier(key))
     )
-    assert (json.loads(done.stdout)["decided_by"], done.stderr) == ("assisted sum", "")
+    assert helped < 1.05 * plain
+    odd = verifier.check_many(["你好，世界。" * 9 + "<|endoftext|> \ud800", [49151, 7, 200] * 9])
+    assert "error" not in {result.verdict for result in odd}
 
 
-def test_another_vocabulary_is_an_error():
-    with pytest.raises(PivotmarkError, match="vocabulary of the assisting model"):
-        Verifier(Key.new("gpt2"), assist=SMOLLM)
+def test_a_key_on_letters_is_refused():
+    with pytest.raises(PivotmarkError, match="needs a key on words or tokens"):
+        Verifier(Key.new("alphabet:ACDE"), assist=SMOLLM)
 
 
-def test_windows_and_batches_give_the_models_own_probabilities(writer, answers, monkeypatch):
-    monkeypatch.setattr(opinions, "_WINDOW", 32)
-    long, short = answers[0].ids, answers[1].ids[:9]
-    read = list(
-        opinions.Reader(writer.model).opinions(TokenBatch.of([long, [], short]), [None] * 3)
-    )
-    assert sorted((o.document, o.start, len(o.tokens)) for o in read) == [
-        (0, 0, 32),
-        (0, 32, 18),
-        (2, 0, 9),
+def test_excerpts_give_the_models_own_probabilities_up_to_its_limit(writer, answers, monkeypatch):
+    monkeypatch.setattr(opinions, "_LONGEST_ROW", 40)
+    long, short = (np.array(ids, np.uint32) for ids in (answers[0].ids, answers[1].ids[:9]))
+    excerpts = [
+        opinions.Excerpt(long[12:], long[:12], 12, None),
+        opinions.Excerpt(short, short[:0], 0, None),
     ]
-    for opinion in read:
-        ids = long if opinion.document == 0 else short
-        context = ids[:32] if opinion.start else LeadIn(writer.model).ids(np.array(ids), None)[-32:]
+    read = list(opinions.Reader(writer.model).opinions(excerpts))
+    assert [len(opinion.tokens) for opinion in read] == [28, 9]
+    contexts = long[:12].tolist(), LeadIn(writer.model).ids(short, None)
+    for opinion, context in zip(read, contexts, strict=True):
         with torch.inference_mode():
             logits = writer.model.network(torch.tensor([context + opinion.tokens.tolist()])).logits
         expected = logits[0, len(context) - 1 : -1].log_softmax(1).numpy()
@@ -77,18 +88,16 @@ def test_windows_and_batches_give_the_models_own_probabilities(writer, answers, 
         assert not (opinion.rivals == opinion.tokens[:, None]).any()
 
 
-def test_refitting_gives_weights_that_load(writer, tmp_path, monkeypatch):
-    (answer,), rng = (
-        answer_with_truth(writer.model, PROMPTS[:1], [0.7], 12),
-        np.random.default_rng(0),
-    )
-    (opinion,) = opinions.Reader(writer.model).opinions(TokenBatch.of([answer["ids"]]), [None])
-    parts = [
-        as_written(opinion, answer),
-        redrawn(opinion, answer, 0.7, rng),
-        misread(opinion, answer, rng),
-    ]
-    monkeypatch.setattr(refit, "_STEPS", 20)
-    refit.fit(Examples.joined(parts), rng).save(tmp_path / "weights.npz")
-    chances = Weights.load(tmp_path / "weights.npz").race_chances(parts[0].features)
-    assert chances.sum(axis=1) == pytest.approx(np.ones(12))
+@pytest.mark.parametrize("unit", ["token", "word"])
+def test_refitting_gives_weights_that_load(unit, writer, tmp_path, monkeypatch):
+    corpus = [("a writer", answer_with_truth(writer.model, PROMPTS, [0.7, 0.7], 12))]
+    monkeypatch.setattr(refit, "batches", lambda _: iter(corpus))
+    monkeypatch.setattr(refit.LanguageModel, "load", lambda *_, **__: writer.model)
+    for name, value in {"_STEPS": 20, "_WORD_STEPS": 20, "_MISREAD_SHARE": 9}.items():
+        monkeypatch.setattr(refit, name, value)
+    output = tmp_path / "weights.npz"
+    monkeypatch.setattr("sys.argv", ["refit", str(tmp_path), unit, "-o", str(output)])
+    refit.main()
+    fitted, shipped = Weights.load(output), Weights.load(SHIPPED[unit])
+    chances = fitted.race_chances(np.zeros((1, len(shipped.hidden) - 1)))
+    assert chances.sum() == pytest.approx(1)

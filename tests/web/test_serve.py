@@ -33,9 +33,12 @@ def test_behind_a_named_proxy_each_client_has_its_own_limit(serving):
 
 
 def test_an_assisting_model_serves_too(serving, marked_text):
-    with serving("--assist", SMOLLM) as (url, _), httpx.Client(trust_env=False) as client:
+    with (
+        serving("--assist", SMOLLM, "--test", "assisted") as (url, _),
+        httpx.Client(trust_env=False) as client,
+    ):
         row = client.post(f"{url}/v1/detect", json={"text": marked_text}, timeout=120).json()
-    assert (row["verdict"], row["decided_by"]) == ("detected", "assisted sum")
+    assert (row["verdict"], row["test"]) == ("detected", "assisted")
 
 
 def test_a_taken_port_is_a_one_line_error(run, key_path):

@@ -1,131 +1,107 @@
 """Evidence weighed by a small model. The p-value holds whatever that model believes."""
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import lru_cache, partial
+from itertools import tee
+from typing import Any, cast
 
 import numpy as np
 
-from pivotmark.arrays import Floats, Ints, TokenIds
-from pivotmark.assist import race_cells
-from pivotmark.assist.features import features
-from pivotmark.assist.opinions import Opinion, Reader
-from pivotmark.assist.weights import SURPRISALS, Weights
+from pivotmark.arrays import Floats, TokenIds
+from pivotmark.assist.doubt import in_doubt, windows_of
+from pivotmark.assist.on_tokens import OnOtherTokens, OnTokens, first_tokens
+from pivotmark.assist.on_words import OnWords
+from pivotmark.assist.opinions import Reader
+from pivotmark.assist.races import Races, is_lost
+from pivotmark.assist.weighing import Window, assisted_score
+from pivotmark.assist.weights import SHIPPED, Weights
+from pivotmark.errors import PivotmarkError
+from pivotmark.keys.key import Key
 from pivotmark.models import LanguageModel
-from pivotmark.randomness.source import UniformSource
-from pivotmark.schemes.gumbel import Gumbel, TwoKeyGumbel
-from pivotmark.schemes.scheme import Scheme
-from pivotmark.stats import ratios
-from pivotmark.stats.evidence import Evidence, Score
-from pivotmark.stats.laws.unlike_scores import UnlikeScores, either, grid_chances, grid_points
-from pivotmark.stats.marked import key_weights
-from pivotmark.stats.testing.auto import default_ratios
+from pivotmark.progress import progress_bar
+from pivotmark.schemes.gumbel import Gumbel
+from pivotmark.stats.evidence import Evidence
 from pivotmark.units.batch import TokenBatch
-from pivotmark.wrapping import GOLDEN
+from pivotmark.units.pieces import Pieces
+from pivotmark.units.vocabulary import Vocabulary
 
-UNMARKED = 0.06  # the assumed share of unmarked steps, so that one edit cannot sink a text
-_FEWEST_GUESSED = 0.12  # a sound model's top choice is right for a third of human prose
-_MOST_REMEMBERED = 1 << 18  # tokens; a longer batch is read again for each key
+_MOST_REMEMBERED = 512  # windows; any more are read again for each key
 
-Weighed = tuple[Ints, Floats]  # each token's grid point, and its null law on the grid
+Row = tuple[str | None, str | None]  # a document's text and its prompt
 
 
 class Assistant:
-    def __init__(self, name: str) -> None:
-        self._reader, self._weights = Reader(LanguageModel.load(name)), Weights.load()
-        self._name, self._running = name, threading.Lock()
+    def __init__(self, name: str, keys: Sequence[Key], reader: Reader | None = None) -> None:
+        """`keys` has one key of each unit that will be weighed."""
+        for key in keys:
+            if key.unit.name not in SHIPPED:
+                raise PivotmarkError(
+                    f"an assisting model needs a key on words or tokens, and {key.name!r} marks "
+                    f"{key.unit_kind}"
+                )
+        self._name, self._keys, self._running = name, keys, threading.Lock()
+        self._reader = reader or Reader(LanguageModel.load(name, rough=True))
+        self._weights = {unit: Weights.load(path) for unit, path in SHIPPED.items()}
+        self._on_tokens = {k.unit: self._on_tokens_of(k.vocabulary) for k in keys if k.vocabulary}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Assistant, (self._name,)
+        return Assistant, (self._name, self._keys)
 
     def assisted(
-        self, evidence: Evidence, scheme: Scheme, batch: TokenBatch, prompts: Sequence[str | None]
+        self,
+        evidence: Evidence,
+        key: Key,
+        batch: TokenBatch,
+        rows: Sequence[Row],
+        log_levels: Floats | None = None,
     ) -> Evidence:
-        """`evidence` with its `assisted` score."""
+        """`evidence` with its `assisted` score.
+
+        Given the p-value that each document must reach, the model reads only what is in doubt.
+        """
+        if log_levels is None:
+            filled = np.flatnonzero(evidence.counts).tolist()
+            windows = [w for d in filled for w in windows_of(d, len(batch[d]), evidence)]
+        else:
+            windows = in_doubt(evidence, batch.lengths, key.scheme.source.width, log_levels)
         with self._running:
-            unread = opinions = self._reader.opinions(batch, prompts)
-            if len(batch.ids) <= _MOST_REMEMBERED:
-                opinions = iter(batch.once(self, lambda: list(unread)))
-            score = assisted_score(self._weights, opinions, evidence, scheme, batch)
+            read = self._races(windows, key, batch, rows)
+            score = assisted_score(self._weights[key.unit.name], read, evidence, key.scheme, batch)
         return replace(evidence, assisted=score)
 
+    def _races(
+        self, windows: list[Window], key: Key, batch: TokenBatch, rows: Sequence[Row]
+    ) -> Iterator[tuple[Window, Races | None]]:
+        shared_by = None if key.vocabulary else key.scheme.source.width
+        known: dict[Window, Races | None] = batch.once((self, shared_by), dict)
+        yield from ((window, known[window]) for window in windows if window in known)
+        # Like lengths need no padding, and a document's windows stay together.
+        new = sorted(set(windows) - set(known), key=lambda w: (len(batch[w.document]), w))
 
-def assisted_score(
-    weights: Weights,
-    opinions: Iterable[Opinion],
-    evidence: Evidence,
-    scheme: Scheme,
-    batch: TokenBatch,
-) -> Score:
-    """Each scored token's log likelihood ratio, with the null law of the documents' totals."""
-    values, law = np.zeros(len(evidence.pivots)), UnlikeScores(len(batch))
-    racing = scheme if isinstance(scheme, Gumbel) and scheme.races_known else None
-    steps = scheme.source.steps(batch)
-    # Rivals' numbers would be used twice in a context that is scored twice.
-    usable = np.isin(steps.at, scheme.source.new_contexts(batch).at) if racing else None
-    for opinion in opinions:
-        first, last = evidence.bounds[opinion.document : opinion.document + 2]
-        span = (opinion.start, opinion.start + len(opinion.tokens))
-        chosen = np.arange(*first + np.searchsorted(evidence.positions[first:last], span))
-        chosen = chosen if usable is None else chosen[usable[chosen]]
-        positions = evidence.positions[chosen]
-        own = positions - opinion.start
-        seen = features(opinion)[own]
-        if _is_lost(opinion):
-            table = np.tile(grid_points(default_ratios(evidence.marked)), (len(own), 1))
-            weighed = _weigh_pivots(table, evidence.pivots[chosen])
-        elif racing:
-            contexts = steps.ids[steps.at[chosen, None] + np.arange(-steps.width, 0)]
-            table = _tempered(weights.race_chances(seen) / race_cells.NULL_CHANCES, positions)
-            weighed = _weigh_races(racing, table, contexts, opinion, own)
-        else:
-            chances = weights.surprisal_chances(seen) @ _bin_chances(evidence)
-            table = _tempered(chances / ratios.WIDTHS, positions)
-            weighed = _weigh_pivots(table, evidence.pivots[chosen])
-        values[chosen] = law.add(opinion.document, *weighed)
-    return Score(values, law)
+        @lru_cache(maxsize=1)
+        def view_of(document: int) -> OnWords | OnTokens:
+            ids, (text, prompt) = batch[document], rows[document]
+            if key.vocabulary:
+                return self._on_tokens[key.unit](ids, prompt)
+            return OnWords(self._reader, cast(Gumbel, key.scheme), text or "", ids, prompt)
 
+        views, ahead = tee((view_of(window.document), window) for window in new)
+        opinions = self._reader.opinions(view.excerpt(*window[1:]) for view, window in ahead)
+        with progress_bar("Weighing the text", sum(w.end - w.start for w in new)) as advance:
+            for (view, window), opinion in zip(views, opinions, strict=True):
+                races = None if is_lost(opinion) else view.races(opinion, *window[1:])
+                if len(known) < _MOST_REMEMBERED:
+                    known[window] = races
+                yield window, races
+                advance(window.end - window.start)
 
-def _is_lost(opinion: Opinion) -> bool:
-    """Whether the model so seldom guesses the text that it is best ignored."""
-    return (opinion.log_probs > opinion.rival_log_probs[:, 0]).mean() < _FEWEST_GUESSED
-
-
-def _weigh_pivots(table: Ints, pivots: Floats) -> Weighed:
-    return table[np.arange(len(table)), ratios.bins_of(pivots)], grid_chances(table, ratios.WIDTHS)
-
-
-def _tempered(likelihood_ratios: Floats, positions: Ints) -> Ints:
-    """As grid points, allowing for unmarked steps: samplers leave an answer's opening free."""
-    unmarked = (UNMARKED + 0.5 / (1 + (positions / 5) ** 4))[:, None]
-    return grid_points(unmarked + (1 - unmarked) * likelihood_ratios)
-
-
-def _bin_chances(evidence: Evidence) -> Floats:
-    """[surprisals, bins]: the law of the scheme's pivot at each surprisal."""
-    laws = [evidence.marked.cdf(ratios.EDGES, np.exp(-surprisal)) for surprisal in SURPRISALS]
-    return np.diff(laws).clip(min=0)
-
-
-def _weigh_races(
-    scheme: Gumbel, table: Ints, contexts: TokenIds, opinion: Opinion, own: Ints
-) -> Weighed:
-    runners = np.column_stack([opinion.tokens, opinion.rivals])[own]
-
-    def found_under(source: UniformSource) -> Ints:
-        times = _exponentials(source, contexts, runners)
-        cells = race_cells.cells(times[:, 0], times[:, 1:], opinion.rival_log_probs[own])
-        return table[np.arange(len(own)), cells]
-
-    found, chances = found_under(scheme.source), grid_chances(table, race_cells.NULL_CHANCES)
-    if isinstance(scheme, TwoKeyGumbel):
-        return either(found, found_under(scheme.source_b), chances, key_weights(scheme.share_b)[1])
-    return found, chances
-
-
-def _exponentials(source: UniformSource, contexts: TokenIds, tokens: Any) -> Floats:
-    """-ln u of each context's row of tokens, made continuous where the format is coarse."""
-    seeds = source.seeds(contexts)
-    ties = source.tie_breaks((seeds[:, :1] * GOLDEN + tokens).ravel()).reshape(tokens.shape)
-    return -np.log((source.mixer.draw(seeds, tokens) + ties) / source.mixer.levels)
+    def _on_tokens_of(self, vocabulary: Vocabulary) -> Callable[[TokenIds, str | None], OnTokens]:
+        try:
+            vocabulary.require_same(self._name, "the assisting model")
+        except PivotmarkError:
+            pieces = Pieces.of(vocabulary.source())
+            table = first_tokens(pieces, self._reader.pieces)
+            return partial(OnOtherTokens, self._reader, pieces, table)
+        return OnTokens

@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from pivotmark.arrays import Bools, Ints
 from pivotmark.assist.opinions import Opinion
+from pivotmark.assist.race_cells import SHARPNESS, rival_weights
 
 _NEARBY = 128  # tokens on each side that show the text's temperature
 _SHARPNESS = (1.0, 1.5, 3.0)  # inverse temperatures
@@ -40,6 +42,31 @@ def features(opinion: Opinion) -> Any:
         entropy, surprisal = -(np.exp(scaled) * scaled).sum(1), -scaled[:, 0]
         columns += [entropy, np.log(surprisal + 0.01) / 2, _nearby(entropy)]
         columns.append(3 * _nearby(surprisal.clip(max=3 * sharpness) - entropy) / sharpness)
+    return np.column_stack(columns).astype(np.float32)
+
+
+def word_features(
+    stems: Opinion, token_log_probs: Any, names: Ints, usable: Bools, is_pivot: Bools
+) -> Any:
+    """What else there is to see where steps write stems. `names` tell the runners' clocks apart."""
+    weights = rival_weights(stems.rival_log_probs, usable[:, 1:])
+    rivals = np.exp(SHARPNESS * stems.rival_log_probs.astype(np.float64))
+    in_use, own = (rivals * usable[:, 1:]).sum(1), np.exp(SHARPNESS * stems.log_probs)
+    shares = rivals / (own + rivals.sum(1))[:, None]
+    # A clock that also ran at other steps shows the sum of its times.
+    clocks = np.unique(names, return_inverse=True)[1].reshape(names.shape)
+    ran = np.bincount(clocks[:, 1:].ravel(), shares.ravel(), names.size)[clocks]
+    columns = [
+        ~usable[:, 0],
+        usable[:, 0] & ~is_pivot,
+        ~usable[:, 1],
+        1 - in_use / rivals.sum(1),
+        (np.log(in_use + 1e-20) - np.log(own)).clip(-12, 12) / 4,
+        weights.max(1),
+        2 * np.sqrt(ran[:, 0]).clip(max=1.5) * usable[:, 0],
+        2 * (weights * (ran[:, 1:] - shares)).sum(1).clip(max=1),
+        (stems.log_probs - token_log_probs).clip(max=8) / 3,
+    ]
     return np.column_stack(columns).astype(np.float32)
 
 

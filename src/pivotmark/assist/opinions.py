@@ -1,7 +1,9 @@
-"""What a small model makes of each token, from the text alone and never from a key."""
+"""What a small model makes of each of its tokens, from the text alone and never from a key."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,90 +11,107 @@ import numpy as np
 from pivotmark.arrays import TokenIds
 from pivotmark.assist.lead_in import LeadIn
 from pivotmark.models import LanguageModel, torch
-from pivotmark.progress import progress_bar
-from pivotmark.units.batch import TokenBatch
+from pivotmark.units.pieces import Pieces, spellings_of
 
-RIVALS = 16
-_WINDOW = 896  # tokens judged per row
-_OVERLAP = 64  # tokens of the window before, read again as context
-_TOKENS_PER_PASS = 2048
+CANDIDATES = 32
+OVERLAP = 48  # tokens before an excerpt, read as its context
+_LONGEST_PROMPT, _LONGEST_ROW = 896, 2048
+_TOKENS_PER_PASS = 1536
 _POSITIONS_PER_SLICE = 256  # logits held at a time
 
 
 @dataclass(frozen=True, slots=True)
 class Opinion:
-    """Of the tokens `start:start + len(tokens)` of one document."""
+    """Of a run of steps. A token may be the model's own, or a group of them in a key's terms."""
 
-    document: int
-    start: int
-    tokens: TokenIds
+    tokens: Any
     log_probs: Any  # float32 [n], of the tokens
-    rivals: TokenIds  # [n, RIVALS]: the likeliest other tokens, likeliest first
-    rival_log_probs: Any  # float32 [n, RIVALS]
+    rivals: Any  # [n, rivals]: the likeliest other tokens, likeliest first
+    rival_log_probs: Any  # float32 [n, rivals]
+    start: int  # about how many tokens of the document stand before
     informed: bool  # the model saw the real prompt
 
 
 @dataclass(frozen=True, slots=True)
-class _Window:
-    document: int
-    start: int
-    tokens: TokenIds
-    context: list[int]
-    informed: bool
+class Excerpt:
+    """Part of a document, in the model's tokens."""
 
-    def __len__(self) -> int:
-        return len(self.context) + len(self.tokens)
+    tokens: TokenIds
+    before: TokenIds  # empty at the document's start
+    start: int
+    prompt: str | None
 
 
 class Reader:
-    """Runs the model over documents in windows, several windows to a pass."""
+    """Runs the model over excerpts, several to a pass."""
 
     def __init__(self, model: LanguageModel) -> None:
         self._model, self._lead_in = model, LeadIn(model)
-        self._window = min(_WINDOW, model.max_positions * 7 // 8)
 
-    def opinions(self, batch: TokenBatch, prompts: Sequence[str | None]) -> Iterator[Opinion]:
-        """One for every window, in no fixed order."""
-        order = np.argsort(batch.lengths, kind="stable").tolist()  # like lengths need no padding
-        windows = (w for d in order for w in self._windows(d, batch[d], prompts[d]))
-        with progress_bar("Weighing tokens", len(batch.ids)) as advance:
-            for together in _passes(windows):
-                yield from self._read(together)
-                advance(sum(len(window.tokens) for window in together))
+    @cached_property
+    def pieces(self) -> Pieces:
+        tokenizer = self._model.tokenizer
+        spelt = spellings_of(json.loads(tokenizer.backend_tokenizer.to_str()))
+        for special in tokenizer.all_special_ids:
+            spelt[special] = b""
+        return Pieces.from_spellings(spelt)
 
-    def _windows(self, document: int, ids: TokenIds, prompt: str | None) -> Iterator[_Window]:
-        room = self._model.max_positions - self._window
-        for start in range(0, len(ids), self._window):
-            if start:
-                context = ids[max(start - _OVERLAP, 0) : start].tolist()
-            else:
-                context = self._lead_in.ids(ids, prompt)
-            context = context[-min(room, _WINDOW) :]
-            tokens = ids[start : start + self._window]
-            yield _Window(document, start, tokens, context, bool(prompt) and not start)
+    def encode(self, text: str) -> TokenIds:
+        text = text.encode(errors="replace").decode()
+        ids = self._model.tokenizer.encode(text, add_special_tokens=False, verbose=False)
+        return np.array(ids, np.uint32)
+
+    def opinions(self, excerpts: Iterable[Excerpt]) -> Iterator[Opinion]:
+        """One for each, in order. It ends early if the excerpt is too long for the model."""
+        together: list[tuple[list[int], Excerpt]] = []
+        longest = 0
+        for excerpt in excerpts:
+            context = self._context(excerpt)
+            length = len(context) + len(excerpt.tokens)
+            if together and (len(together) + 1) * max(longest, length) > _TOKENS_PER_PASS:
+                yield from self._read(together, longest)
+                together, longest = [], 0
+            together.append((context, excerpt))
+            longest = max(longest, length)
+        if together:
+            yield from self._read(together, longest)
+
+    def _context(self, excerpt: Excerpt) -> list[int]:
+        if len(excerpt.before):
+            return excerpt.before[-OVERLAP:].tolist()
+        room = max(self._model.max_positions - len(excerpt.tokens), OVERLAP)
+        return self._lead_in.ids(excerpt.tokens, excerpt.prompt)[-min(room, _LONGEST_PROMPT) :]
 
     @torch.inference_mode()
-    def _read(self, windows: list[_Window]) -> list[Opinion]:
+    def _read(self, rows: Sequence[tuple[list[int], Excerpt]], longest: int) -> list[Opinion]:
         network = self._model.network
         # Padding on the right needs no mask: a causal model never looks ahead.
-        ids = np.zeros((len(windows), max(map(len, windows))), np.int64)
-        for row, window in enumerate(windows):
-            ids[row, : len(window)] = np.concatenate([window.context, window.tokens])
+        ids = np.zeros((len(rows), min(longest, self._model.max_positions, _LONGEST_ROW)), np.int64)
+        spans = []
+        for row, (context, excerpt) in enumerate(rows):
+            read = np.concatenate([context, excerpt.tokens])[: ids.shape[1]]
+            ids[row, : len(read)] = read
+            spans.append(slice(len(context) - 1, len(read) - 1))
         inputs = torch.from_numpy(ids).to(network.device)
         inputs.clamp_(max=network.get_input_embeddings().num_embeddings - 1)
         hidden = network.base_model(inputs[:, :-1], use_cache=False).last_hidden_state
-        opinions = []
-        for row, window in enumerate(windows):
-            own = slice(len(window.context) - 1, len(window) - 1)
-            judged = self._judge(hidden[row, own], inputs[row, 1:][own])
-            log_probs, rivals, rival_log_probs = (part.cpu().numpy() for part in judged)
-            place = (window.document, window.start, window.tokens)
-            opinions.append(
-                Opinion(
-                    *place, log_probs, rivals.astype(np.uint32), rival_log_probs, window.informed
-                )
+        judged = self._judge(
+            torch.cat([hidden[row, own] for row, own in enumerate(spans)]),
+            torch.cat([inputs[row, 1:][own] for row, own in enumerate(spans)]),
+        )
+        ends = np.cumsum([own.stop - own.start for own in spans])
+        columns = (np.split(part.cpu().numpy(), ends[:-1]) for part in judged)
+        return [
+            Opinion(
+                excerpt.tokens[: len(log_probs)],
+                log_probs,
+                rivals.astype(np.uint32),
+                rival_log_probs,
+                excerpt.start,
+                bool(excerpt.prompt) and not len(excerpt.before),
             )
-        return opinions
+            for (_, excerpt), log_probs, rivals, rival_log_probs in zip(rows, *columns, strict=True)
+        ]
 
     def _judge(self, hidden: Any, tokens: Any) -> tuple[Any, ...]:
         parts = []
@@ -101,19 +120,8 @@ class Reader:
             tokens[:, None].split(_POSITIONS_PER_SLICE),
             strict=True,
         ):
-            log_probs = self._model.network.get_output_embeddings()(states).float().log_softmax(1)
+            log_probs = self._model.network.get_output_embeddings()(states).log_softmax(1)
             emitted = log_probs.gather(1, own)[:, 0]
-            rivals = log_probs.scatter_(1, own, -torch.inf).topk(RIVALS)
-            parts.append((emitted, rivals.indices, rivals.values))
+            rivals = log_probs.scatter_(1, own, -torch.inf).topk(CANDIDATES)
+            parts.append((emitted.float(), rivals.indices, rivals.values.float()))
         return tuple(torch.cat(column) for column in zip(*parts, strict=True))
-
-
-def _passes(windows: Iterator[_Window]) -> Iterator[list[_Window]]:
-    together: list[_Window] = []
-    for window in windows:
-        if together and (len(together) + 1) * max(map(len, [*together, window])) > _TOKENS_PER_PASS:
-            yield together
-            together = []
-        together.append(window)
-    if together:
-        yield together

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from pivotmark.arrays import Floats, Ints
+from pivotmark.arrays import Bools, Floats, Ints
 
-_SHARPNESS = 1.4  # the rivals' weights are the small model's probabilities at about this 1 / T
+SHARPNESS = 1.4  # the rivals' weights are the small model's probabilities at about this 1 / T
 
 
 def _edges(log_odds: Floats) -> Floats:
@@ -23,14 +23,30 @@ def _edges(log_odds: Floats) -> Floats:
 _OWN = _edges(np.concatenate([np.linspace(-9, -4.2, 6), np.linspace(-3.5, 3, 13)]))
 _RIVAL = _edges(np.linspace(-4.5, 3, 13))
 
-NULL_CHANCES: Floats = np.outer(
-    *(-np.diff(np.exp(-np.array([0, *edges, np.inf]))) for edges in (_OWN, _RIVAL))
-).ravel()
+_OWN_NULL, _RIVAL_NULL = (-np.diff(np.exp(-np.r_[0, edges, np.inf])) for edges in (_OWN, _RIVAL))
+NULL_CHANCES: Floats = np.outer(_OWN_NULL, _RIVAL_NULL).ravel()
 
 
-def cells(own: Floats, rivals: Floats, rival_log_probs: Any) -> Ints:
+def rival_weights(rival_log_probs: Any, usable: Bools) -> Floats:
+    """Each row sums to 1, or to 0 if it has no usable rival."""
+    weights = usable * np.exp(SHARPNESS * rival_log_probs.astype(np.float64).clip(min=-30))
+    return weights / weights.sum(axis=1, keepdims=True).clip(min=1e-300)
+
+
+def cells(own: Floats, rivals: Floats, weights: Floats) -> Ints:
     """From the E of each token, shape [n], and of its rivals, shape [n, rivals]."""
-    gaps = (rival_log_probs - rival_log_probs[:, :1]).astype(np.float64)
-    weights = np.exp(_SHARPNESS * gaps.clip(min=-30))
-    best = (rivals / weights).min(axis=1) * weights.sum(axis=1)
-    return np.searchsorted(_OWN, own) * (len(_RIVAL) + 1) + np.searchsorted(_RIVAL, best)
+    with np.errstate(divide="ignore"):
+        best = (rivals / weights).min(axis=1)
+    return np.searchsorted(_OWN, own) * len(_RIVAL_NULL) + np.searchsorted(_RIVAL, best)
+
+
+def ratios(chances: Floats, usable: Bools) -> Floats:
+    """[steps, cells]: marked against unmarked, and constant along an axis that is not usable.
+
+    `usable` has a column for the emitted token, then one for each rival.
+    """
+    grids = chances.reshape(-1, len(_OWN_NULL), len(_RIVAL_NULL)).copy()
+    no_own, no_rival = ~usable[:, 0], ~usable[:, 1:].any(axis=1)
+    grids[no_own] = grids[no_own].sum(1, keepdims=True) * _OWN_NULL[:, None]
+    grids[no_rival] = grids[no_rival].sum(2, keepdims=True) * _RIVAL_NULL
+    return grids.reshape(chances.shape) / NULL_CHANCES

@@ -9,7 +9,7 @@ import numpy as np
 from pivotmark.arrays import Floats
 from pivotmark.files import written_whole
 
-SHIPPED = Path(__file__).with_name("weights.npz")
+SHIPPED = {unit: Path(__file__).with_name(f"{unit}_weights.npz") for unit in ("token", "word")}
 SURPRISALS: Floats = np.append(0, 0.02 * 1.6 ** np.arange(14))  # nats; the classes of a token
 
 
@@ -23,7 +23,7 @@ class Weights:
     surprisal_head: Any  # to a mixture of `SURPRISALS`, for schemes that run no race
 
     @classmethod
-    def load(cls, path: Path = SHIPPED) -> "Weights":
+    def load(cls, path: Path) -> "Weights":
         with np.load(path) as arrays:
             return cls(**{name: array.astype(np.float64) for name, array in arrays.items()})
 

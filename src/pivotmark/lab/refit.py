@@ -1,4 +1,4 @@
-"""Fit the assistant's weights: `python -m pivotmark.lab.refit CACHE -o weights.npz`.
+"""Fit the assistant's weights: `python -m pivotmark.lab.refit CACHE UNIT -o weights.npz`.
 
 The corpus needs no mark. Given the writer's distribution and the token that won, the race's
 numbers have a known law, so every step is replayed under many imagined keys.
@@ -6,122 +6,152 @@ numbers have a known law, so every step is replayed under many imagined keys.
 
 import argparse
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from pivotmark.assist import race_cells
-from pivotmark.assist.assistant import UNMARKED
-from pivotmark.assist.opinions import Opinion, Reader
-from pivotmark.assist.weights import SURPRISALS, Weights, layer
+from pivotmark.assist.on_tokens import OnTokens
+from pivotmark.assist.on_words import OnWords
+from pivotmark.assist.opinions import Excerpt, Opinion, Reader
+from pivotmark.assist.weighing import UNMARKED
+from pivotmark.assist.weights import SHIPPED, SURPRISALS, Weights, layer
 from pivotmark.files import written_whole
 from pivotmark.lab.fitting_corpus import TEMPERATURES, batches
-from pivotmark.lab.refit_examples import Examples, as_written, misread, redrawn
-from pivotmark.lab.truth import TrueAnswer
+from pivotmark.lab.refit_examples import Examples, as_written, misread, on_words, redrawn
+from pivotmark.lab.replay import Replay
 from pivotmark.models import LanguageModel, torch
-from pivotmark.units.batch import TokenBatch
+from pivotmark.randomness.words import WordSource
+from pivotmark.schemes.words import GumbelOnWords
+from pivotmark.units.words import WORDS
 
-ASSISTANT = "HuggingFaceTB/SmolLM2-135M-Instruct"
-_HIDDEN, _LAWS, _KEYS, _STEPS, _BATCH = 48, 24, 6, 6000, 512
+ASSISTANT, OTHER_ASSISTANT = "HuggingFaceTB/SmolLM2-135M-Instruct", "distilbert/distilgpt2"
+_HIDDEN, _LAWS, _STEPS, _BATCH = 48, 24, 6000, 512
 _COPIES, _REDRAWS, _MISREAD_SHARE = 2, 6, 0.4  # examples made from each answer
 _INFORMED_EVERY = 9  # one answer in so many is read with its prompt
+# The weights for words start from those for tokens, and so need a smaller corpus and fewer steps.
+_WORD_BATCHES, _WORD_STEPS = 3, 2000
 
 
-def read_corpus(cache: Path) -> Iterator[tuple[Opinion, TrueAnswer]]:
-    """Each answer with the assistant's opinion of it; both are kept in `cache`."""
+def remembered(path: Path, reader: Reader, excerpts: list[Excerpt]) -> list[Opinion]:
+    if not path.exists():
+        opinions = enumerate(reader.opinions(excerpts))
+        arrays = {f"{row}-{name}": part for row, o in opinions for name, part in asdict(o).items()}
+        with written_whole(path) as draft, draft.open("wb") as file:
+            np.savez(file, **arrays)
+    with np.load(path) as kept:
+        rows = range(len(excerpts))
+        return [Opinion(*(kept[f"{row}-{n}"][()] for n in Opinion.__slots__)) for row in rows]
+
+
+def token_examples(cache: Path, rng: np.random.Generator) -> Iterator[Examples]:
+    reader = Reader(LanguageModel.load(ASSISTANT, rough=True))
     for index, (writer, answers) in enumerate(batches(cache)):
-        path = cache / f"opinions-{index}.npz"
-        if not path.exists():
+        excerpts = []
+        for row, answer in enumerate(answers):
             # With the prompt, a model that reads its own answer would know the truth exactly.
-            prompts = [
-                answer["prompt"] if writer != ASSISTANT and row % _INFORMED_EVERY == 0 else None
-                for row, answer in enumerate(answers)
-            ]
-            batch = TokenBatch.of([answer["ids"] for answer in answers])
-            save_opinions(
-                path, list(Reader(LanguageModel.load(ASSISTANT)).opinions(batch, prompts))
+            informed = writer != ASSISTANT and row % _INFORMED_EVERY == 0
+            view = OnTokens(
+                np.array(answer["ids"], np.uint32), answer["prompt"] if informed else None
             )
-        with np.load(path) as arrays:
-            for row in sorted({name.partition("-")[0] for name in arrays}, key=int):
-                parts: dict[str, Any] = {n: arrays[f"{row}-{n}"][()] for n in Opinion.__slots__}
-                yield Opinion(**parts), answers[parts["document"]]
+            excerpts.append(view.excerpt(0, len(answer["ids"])))
+        opinions = remembered(cache / f"tokens-{index}.npz", reader, excerpts)
+        for row, (opinion, answer) in enumerate(zip(opinions, answers, strict=True)):
+            temperature = TEMPERATURES[row % len(TEMPERATURES)]
+            yield from (as_written(opinion, answer, rng) for _ in range(_COPIES))
+            yield from (redrawn(opinion, answer, temperature, rng) for _ in range(_REDRAWS))
+            if rng.random() < _MISREAD_SHARE:
+                yield as_written(misread(opinion, rng), answer, rng)
 
 
-def save_opinions(path: Path, opinions: list[Opinion]) -> None:
-    arrays = {f"{o.document}-{name}": part for o in opinions for name, part in asdict(o).items()}
-    with written_whole(path) as draft, draft.open("wb") as file:
-        np.savez(file, **arrays)
+def word_examples(cache: Path, rng: np.random.Generator) -> Iterator[Examples]:
+    """The first batch is also read by a weaker model, whose tokenizer is not the writer's."""
+    own, other = (Reader(LanguageModel.load(n, rough=True)) for n in (ASSISTANT, OTHER_ASSISTANT))
+    scheme = GumbelOnWords(WordSource(b"", 2))
+    corpus = [answers for _, answers in islice(batches(cache), _WORD_BATCHES)]
+    for index, (reader, every) in enumerate(
+        [*((own, each) for each in corpus), (other, corpus[0])]
+    ):
+        answers = [a for a in every if len(WORDS.encode([a["text"]]).ids)]
+        views, lengths = [], []
+        for row, answer in enumerate(answers):
+            prompt = None if row % _INFORMED_EVERY else answer["prompt"]
+            ids = WORDS.encode([answer["text"]]).ids
+            views.append(OnWords(reader, scheme, answer["text"], ids, prompt))
+            lengths.append(len(ids))
+        excerpts = [view.excerpt(0, length) for view, length in zip(views, lengths, strict=True)]
+        opinions = remembered(cache / f"words-{index}.npz", reader, excerpts)
+        for answer, view, length, opinion in zip(answers, views, lengths, opinions, strict=True):
+            replay = Replay(answer, own.pieces, free_bits=0)
+            yield on_words(view.races(opinion, 0, length), replay, rng)
+            if rng.random() < _MISREAD_SHARE / (_COPIES + _REDRAWS):
+                yield on_words(view.races(misread(opinion, rng), 0, length), replay, rng)
 
 
-def examples_of(cache: Path, rng: np.random.Generator) -> Examples:
-    parts = []
-    for opinion, answer in read_corpus(cache):
-        temperature = TEMPERATURES[opinion.document % len(TEMPERATURES)]
-        parts += [as_written(opinion, answer)] * _COPIES
-        parts += [redrawn(opinion, answer, temperature, rng) for _ in range(_REDRAWS)]
-        if rng.random() < _MISREAD_SHARE:
-            parts.append(misread(opinion, answer, rng))
-    return Examples.joined(parts)
-
-
-def replayed_cells(examples: Examples, rng: np.random.Generator) -> Any:
-    """The race ends at Z ~ Exp(1); then the winner's E is pZ, and a rival's is P Z + Exp(1)."""
-    ends = rng.standard_exponential(len(examples.probs))
-    rivals = examples.rival_probs * ends[:, None] + rng.standard_exponential(
-        examples.rival_probs.shape
-    )
-    return race_cells.cells(examples.probs * ends, rivals, examples.rival_log_probs)
-
-
-def first_laws(examples: Examples, cells: Any) -> Any:
-    """A start for the race laws: the cells of steps alike in probability and in their top rival."""
+def random_start(examples: Examples, rng: np.random.Generator) -> Weights:
+    """Each race law starts from the cells of steps alike in probability and in their top rival."""
     borders = 1 / (1 + np.exp(-np.linspace(-6, 4, _LAWS // 2 - 1)))
     groups = 2 * np.searchsorted(borders, examples.probs)
-    groups += examples.rival_probs[:, 0] > (1 - examples.probs) / 2
+    groups += examples.top_rival_probs > (1 - examples.probs) / 2
     counts = np.tile(0.1 + 200 * race_cells.NULL_CHANCES, (_LAWS, 1))
-    np.add.at(counts, (groups[:, None], cells), 1)
-    return np.log(counts)
-
-
-def fit(examples: Examples, rng: np.random.Generator) -> Weights:
-    """Maximum likelihood for both heads at once."""
-    cells = np.column_stack([replayed_cells(examples, rng) for _ in range(_KEYS)])
-    classes = np.searchsorted((SURPRISALS[1:] + SURPRISALS[:-1]) / 2, -np.log(examples.probs))
+    np.add.at(counts, (groups[:, None], examples.cells), 1)
     shapes = ((examples.features.shape[1], _HIDDEN), (_HIDDEN, _LAWS), (_HIDDEN, len(SURPRISALS)))
-    starts = [rng.normal(0, 0.1, (rows + 1, columns)) for rows, columns in shapes]
-    hidden, race_head, surprisal_head, laws = (
-        torch.tensor(start, dtype=torch.float32, requires_grad=True)
-        for start in (*starts, first_laws(examples, cells))
-    )
+    hidden, race_head, surprisal_head = (rng.normal(0, 0.1, (n + 1, m)) for n, m in shapes)
+    return Weights(hidden, race_head, np.log(counts), surprisal_head)
+
+
+def start_from_tokens(examples: Examples) -> Weights:
+    start = Weights.load(SHIPPED["token"])
+    known = len(start.hidden) - 1
+    added = [known] * (examples.features.shape[1] - known)
+    return replace(start, hidden=np.insert(start.hidden, added, 0, axis=0))
+
+
+def fit(examples: Examples, start: Weights, steps: int, rng: np.random.Generator) -> Weights:
+    """Maximum likelihood for both heads at once."""
+    classes = np.searchsorted((SURPRISALS[1:] + SURPRISALS[:-1]) / 2, -np.log(examples.probs))
+    parts: list[Any] = [
+        torch.tensor(part, dtype=torch.float32, requires_grad=True)
+        for part in asdict(start).values()
+    ]
+    hidden, race_head, laws, surprisal_head = parts
     groups = [
         {"params": [hidden, race_head, surprisal_head]},
         {"params": [laws], "weight_decay": 0},
     ]
     optimizer = torch.optim.AdamW(groups, weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, [1e-2, 3e-3], total_steps=_STEPS)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, [1e-2, 3e-3], total_steps=steps)
     null = torch.tensor(race_cells.NULL_CHANCES, dtype=torch.float32)
-    for rows in rng.integers(len(cells), size=(_STEPS, _BATCH)):
+    for rows in rng.integers(len(classes), size=(steps, _BATCH)):
         units = layer(torch.from_numpy(examples.features[rows]), hidden).tanh()
         ratios = layer(units, race_head).softmax(1) @ (laws.softmax(1) / null)
-        found = ratios.gather(1, torch.from_numpy(cells[rows]))
+        found = ratios.gather(1, torch.from_numpy(examples.cells[rows]))
         loss = -(UNMARKED + (1 - UNMARKED) * found).log().mean()
         guesses, truth = layer(units, surprisal_head), torch.from_numpy(classes[rows])
         optimizer.zero_grad()
         (loss + 0.1 * torch.nn.functional.cross_entropy(guesses, truth)).backward()
         optimizer.step()
         schedule.step()
-    parts = (hidden, race_head, laws.log_softmax(1), surprisal_head)
-    return Weights(*(part.detach().numpy() for part in parts))
+    fitted = (hidden, race_head, laws.log_softmax(1), surprisal_head)
+    return Weights(*(part.detach().numpy() for part in fitted))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cache", type=Path, help="keeps the generated corpus between runs")
+    parser.add_argument("unit", choices=SHIPPED)
     parser.add_argument("-o", "--output", type=Path, required=True)
     arguments, rng = parser.parse_args(), np.random.default_rng(0)
-    fit(examples_of(arguments.cache, rng), rng).save(arguments.output)
+    if arguments.unit == "token":
+        examples = Examples.joined(list(token_examples(arguments.cache, rng)))
+        weights = fit(examples, random_start(examples, rng), _STEPS, rng)
+    else:
+        examples = Examples.joined(list(word_examples(arguments.cache, rng)))
+        weights = fit(examples, start_from_tokens(examples), _WORD_STEPS, rng)
+    weights.save(arguments.output)
 
 
 if __name__ == "__main__":

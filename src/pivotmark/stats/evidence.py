@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from pivotmark.arrays import Floats, Ints
+from pivotmark.arrays import Bools, Floats, Ints
 from pivotmark.stats.marked import GUMBEL, MarkedLaw
 
 LARGEST_LOG10_ERROR = -3  # of a payload that is reported
@@ -26,6 +26,8 @@ class Score:
 
     values: Floats  # (n,), or (n, columns) where the law takes several totals
     law: SumLaw
+    # Values that only stand in for ones that were never worked out. No p-value may rest on them.
+    unread: Bools | None = None
 
 
 @dataclass(frozen=True, slots=True)

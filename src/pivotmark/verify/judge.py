@@ -66,10 +66,12 @@ class Judge:
     def costs(self, rows: Rows) -> Floats:
         return np.log([self.key_count / r.weight if r else self.key_count for r in rows.readings])
 
+    def costs_under(self, key: Key, rows: Rows) -> Floats:
+        return self.costs(rows) - math.log(_LAYER_WEIGHTS[key.layer])
+
     def trials(self, key: Key, rows: Rows, evidence: Evidence) -> list[Trial]:
         outcomes, counts = self.test(evidence), evidence.counts
-        costs = self.costs(rows) - math.log(_LAYER_WEIGHTS[key.layer])
-        scored = Scored(key, rows, evidence, costs)
+        scored = Scored(key, rows, evidence, self.costs_under(key, rows))
         log_pvalues = np.minimum(outcomes.log_pvalue + scored.costs + evidence.log_searched, 0)
         deciders: Sequence[str | None] = outcomes.decided_by or [None] * len(counts)
         columns = zip(

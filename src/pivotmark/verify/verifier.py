@@ -13,7 +13,7 @@ from pivotmark.documents.document import Document
 from pivotmark.errors import PivotmarkError
 from pivotmark.keys.key import Key
 from pivotmark.stats.evidence import Evidence
-from pivotmark.stats.testing.registry import resolve
+from pivotmark.stats.testing.registry import parse, resolve
 from pivotmark.verify.decide import Decision, unread_error
 from pivotmark.verify.guard import Guard
 from pivotmark.verify.judge import Judge
@@ -36,7 +36,7 @@ class Verifier:
     """Checks documents for the mark of one key, or of any of several. Threads can share it.
 
     The chance that a document which owes nothing to the keys is "detected" is at most `alpha`,
-    over all keys and readings together. `assist` names a small model that weighs the tokens;
+    over all keys and readings together. `assist` names a small model that weighs what is in doubt;
     `reference` is a sample of the model's own marked text, which tells how much of a passage
     survived editing; `repair` also tries the text with the damage of saving and pasting undone.
     `exclude` is supplied text, such as an assignment, whose quotations are left out of the check.
@@ -155,7 +155,7 @@ class Verifier:
         key = key or self.keys[0]
         every = list(map(self.guard.to_check, chain.from_iterable(in_batches(documents))))
         rows = Prepared(every, key.id_limit, repair=False).in_order(key.unit)
-        return self._evidence(key, rows, every)
+        return self._evidence(key, rows, every, whole=True)
 
     def _batches(self, documents: Iterable[Checkable]) -> Iterator[list[Document]]:
         return in_batches(documents, len(self.keys))
@@ -192,14 +192,20 @@ class Verifier:
         chosen = shortlist(self._judge, rows, evidence)
         return ((key, rows.only(chosen[key])) for key in keys if key in chosen)
 
-    def _evidence(self, key: Key, rows: Rows, documents: Sequence[Document]) -> Evidence:
+    def _evidence(
+        self, key: Key, rows: Rows, documents: Sequence[Document], *, whole: bool = False
+    ) -> Evidence:
+        """An assistant reads only what is in doubt, unless the `whole` is wanted."""
         evidence = key.scheme.evidence(rows.batch)
         if evidence.scale is not rows.unit.scale:
             evidence = replace(evidence, scale=rows.unit.scale)
-        if self._assistant is None:
+        if self._assistant is None or key.layer == "meaning":
             return evidence
-        prompts = [documents[owner].prompt for owner in rows.owners]
-        return self._assistant.assisted(evidence, key.scheme, rows.batch, prompts)
+        pairs = zip(rows.readings, rows.owners, strict=True)
+        texts = [(reading.text if reading else None, documents[d].prompt) for reading, d in pairs]
+        whole |= parse(self.test)[0] == "assisted"
+        log_levels = None if whole else math.log(self.alpha) - self._judge.costs_under(key, rows)
+        return self._assistant.assisted(evidence, key, rows.batch, texts, log_levels)
 
     def _exclude(self, sources: Checkable | Iterable[Checkable]) -> None:
         given: Any = [sources] if isinstance(sources, str | Document) else sources
@@ -217,11 +223,9 @@ class Verifier:
             _ = self.comparer  # a useless source is refused now, not at the first document
 
     def _load_assistant(self, name: str) -> "Assistant":
-        for key, *_ in self._keys_by_unit:
-            key.require_vocabulary("an assisting model").require_same(name, "the assisting model")
         from pivotmark.assist.assistant import Assistant
 
-        return Assistant(name)
+        return Assistant(name, [key for key, *_ in self._keys_by_unit if key.layer != "meaning"])
 
     def _learn_reference(self, documents: list[Checkable]) -> None:
         """Keep the sample's law under each key that marked it."""

@@ -9,8 +9,6 @@ from pivotmark.schemes.scheme import Memory, Race
 
 
 class GumbelOnWords(Gumbel):
-    races_known = False  # they ran among words, which no list of token ids shows
-
     def memories(self, pieces: Sequence[bytes] | None) -> Callable[[], Memory]:
         from pivotmark.schemes.words.answer import Answer, Spellings
 

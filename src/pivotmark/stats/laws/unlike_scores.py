@@ -45,25 +45,30 @@ def either(a: Ints, b: Ints, chances: Floats, weight_b: float) -> tuple[Ints, Fl
 class UnlikeScores:
     """The `SumLaw` of the scores that `add` hands out."""
 
-    def __init__(self, documents: int) -> None:
-        self._cumulants = np.zeros((documents, 3, len(_TILTS)))  # K, K' and K'' at each tilt
+    def __init__(self) -> None:
+        self._cumulants: dict[int, Floats] = {}  # by document: K, K' and K'' at each tilt
 
     def add(self, document: int, points: Ints, chances: Floats) -> Floats:
         """The scores of more tokens, shifted so that each one's exponential has null mean 1."""
         shifts = np.log(chances @ np.exp(_GRID))
         mass, first, second = chances @ _POWERS
         means = first / mass
-        self._cumulants[document] += (
+        self._cumulants.setdefault(document, np.zeros((3, len(_TILTS))))[:] += (
             np.log(mass).sum(0) - shifts.sum() * _TILTS,
             means.sum(0) - shifts.sum(),
             (second / mass - means**2).sum(0),
         )
         return _GRID[points] - shifts
 
+    def withdraw(self, document: int) -> None:
+        """Give a document p = 1, as one without scores has."""
+        self._cumulants.pop(document, None)
+
     def log_tail(self, totals: Floats, bounds: Ints) -> Floats:
-        return np.array(
-            [_log_tail(own, total) for own, total in zip(self._cumulants, totals, strict=True)]
-        )
+        log_tails = np.zeros(len(totals))
+        for document, derivatives in self._cumulants.items():
+            log_tails[document] = _log_tail(derivatives, totals[document])
+        return log_tails
 
 
 def _log_tail(derivatives: Floats, total: float) -> float:

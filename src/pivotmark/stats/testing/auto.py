@@ -12,7 +12,7 @@ from pivotmark.stats.laws.saddlepoint import TabulatedLaw
 from pivotmark.stats.marked import MarkedLaw
 from pivotmark.stats.ratios import CHAT, LIVELY, WIDTHS, bin_of, ratio_table
 from pivotmark.stats.testing.outcome import Outcomes
-from pivotmark.stats.testing.stretch import ASSISTED_WEIGHT, plain_stretch, ratio_stretch
+from pivotmark.stats.testing.stretch import ASSISTED_WEIGHT, assisted_stretch, plain_stretch
 from pivotmark.stats.testing.sums import sum_test
 
 PARTS = ("sum", "sparse sum", "scan", "assisted sum", "assisted scan")
@@ -97,7 +97,7 @@ def auto_log_pvalues(evidence: Evidence, documents: Ints | slice) -> tuple[Float
     parts = [throughout, scattered.log_tail(totals[1], bounds), plain_stretch(evidence, stretches)]
     if evidence.assisted:
         parts.append(sum_test(evidence.assisted, evidence.bounds).log_pvalue[documents])
-        parts.append(ratio_stretch(evidence.assisted.values, stretches))
+        parts.append(assisted_stretch(evidence.assisted, stretches))
     return _weigh(np.array(parts), stretches, evidence.scale.long)
 
 

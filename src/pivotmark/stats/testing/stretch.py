@@ -16,7 +16,7 @@ import numpy as np
 
 from pivotmark.arrays import Floats, Ints
 from pivotmark.jit import interpretable, kernel
-from pivotmark.stats.evidence import Evidence
+from pivotmark.stats.evidence import Evidence, Score
 from pivotmark.stats.marked import MarkedLaw
 from pivotmark.stats.ratios import CHAT, COLD_CHAT, LIVELY, WIDTHS, bin_of, ratio_table
 
@@ -123,6 +123,12 @@ def ratio_stretch(log_ratios: Floats, stretches: Ints) -> Floats:
     return log_pvalues
 
 
+def assisted_stretch(score: Score, stretches: Ints) -> Floats:
+    """`ratio_stretch` within what was read. However that was chosen, p can only rise."""
+    values = score.values if score.unread is None else np.where(score.unread, -np.inf, score.values)
+    return ratio_stretch(values, stretches)
+
+
 def plain_stretch(evidence: Evidence, stretches: Ints) -> Floats:
     """ln p of the strongest part of each stretch, from the pivots alone.
 
@@ -137,5 +143,5 @@ def best_stretch(evidence: Evidence, stretches: Ints) -> Floats:
     plain = plain_stretch(evidence, stretches)
     if evidence.assisted is None:
         return plain
-    assisted = ratio_stretch(evidence.assisted.values, stretches) - math.log(ASSISTED_WEIGHT)
+    assisted = assisted_stretch(evidence.assisted, stretches) - math.log(ASSISTED_WEIGHT)
     return np.minimum(plain - math.log1p(-ASSISTED_WEIGHT), assisted).clip(max=0)
