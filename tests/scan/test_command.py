@@ -60,9 +60,10 @@ def test_the_command_writes_a_folder_that_reads_whole(run, key_path, corpus, mar
     assert (flagged, share) == (7, pytest.approx(1, abs=0.1))
 
     page = (output / "_summary.html").read_text()
-    assert "<dt>Flagged</dt><dd>7</dd>" in page
-    assert "&lt;script&gt;x" in page
-    assert "<script>x" not in page
+    assert "Flagged: 1 shared text, and 0 documents" in page
+    listed = (output / "_detected/1.html").read_text()
+    assert "&lt;script&gt;x" in listed
+    assert "<script>x" not in page + listed
     assert not holds_secret(output, key_path)
 
 
@@ -76,8 +77,7 @@ def test_results_run_over_several_files_and_another_rate_needs_no_new_scan(
     assert len(list((tmp_path / "out").glob("*.parquet"))) > 2
     monkeypatch.delattr("pivotmark.scan.run.check_locally")
     summary = run_scan(Job((key,), part_bytes=4000), [str(corpus)], tmp_path / "out", fdr=0.9)
-    assert summary.flagged == sum(row["q_value"] <= 0.9 for row in whole)
-    assert summary.firm == sum(10 ** row["log10_pvalue"] <= 0.9 / 60 for row in whole)
+    assert (summary.flagged, summary.groups) == (0, 1)
     assert summary.prevalence.low == 0.1
 
 

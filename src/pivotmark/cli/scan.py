@@ -6,12 +6,13 @@ from typing import Annotated
 
 import typer
 
-from pivotmark.cli.detect import SOME_NOT_CHECKED
+from pivotmark.cli.detect import SOME_NOT_CHECKED, read_excluded
 from pivotmark.cli.options import (
     DEFAULT_ALPHA,
     DEFAULT_TEST,
     AlphaOption,
     ColumnOption,
+    ExcludeOption,
     IdColumnOption,
     KeysOption,
     TestOption,
@@ -35,8 +36,9 @@ def scan(
     key: KeysOption = None,
     column: ColumnOption = None,
     id_column: IdColumnOption = None,
+    exclude: ExcludeOption = None,
     fdr: Annotated[
-        float, typer.Option(metavar="Q", help="The false-discovery rate of the summary.")
+        float, typer.Option(metavar="Q", help="Warn of flags with a q-value above this.")
     ] = 0.01,
     workers: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Cores to use; all by default.")
@@ -56,23 +58,33 @@ def scan(
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     from pivotmark.keys.key import load_keys
     from pivotmark.report.escaping import printable
-    from pivotmark.report.wording import counted, decimal
+    from pivotmark.report.wording import could_be_chance, counted, decimal, flagged_count
     from pivotmark.scan.folder import SUMMARY
     from pivotmark.scan.parts import Job
     from pivotmark.scan.run import run_scan
     from pivotmark.scan.summary import fine_percent
 
     keys = tuple(load_keys(key))
-    job = Job(keys, test, alpha, not no_repair, tuple(column or ()), id_column=id_column)
+    job = Job(
+        keys,
+        test,
+        alpha,
+        not no_repair,
+        tuple(column or ()),
+        id_column=id_column,
+        exclude=tuple(read_excluded(exclude, column)),
+    )
     summary = run_scan(job, inputs, output, fdr=fdr, workers=workers, ray=ray)
 
     counts = ", ".join(f"{n:,} {v.replace('_', ' ')}" for v, n in sorted(summary.verdicts.items()))
     print(f"{counted(summary.verdicts.total(), 'document')}: {counts or 'none'}")
     if summary.prevalence:
         estimate, low, high = map(fine_percent, summary.prevalence)
+        print(f"Flagged: {flagged_count(summary.flagged, summary.groups)}")
+        if summary.flagged > summary.firm:
+            print(could_be_chance(summary.flagged - summary.firm, fdr))
         print(
-            f"Flagged at a false-discovery rate of {fine_percent(fdr)}: {summary.flagged:,} "
-            f"(false alarms to expect: at most {decimal(summary.flagged * fdr)}, on average)\n"
+            f"False alarms to expect: at most {decimal(summary.tested * alpha)}, on average\n"
             f"Prevalence: {estimate} (95% interval: {low} to {high}); faint marks can be missed\n"
             '"Not detected" does not mean that a person wrote the text.'
         )

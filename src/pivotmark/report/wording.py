@@ -19,6 +19,10 @@ VERDICT_NAMES = {
     "error": "Could not be checked",
 }
 SHARED_ONLY = "Watermark detected only in shared text"
+SHARED_CAUSES = (
+    "A shared text counts as one finding. It may have been supplied, like an assignment or a "
+    "template, or copied from one answer: find out where it came from."
+)
 NOT_AUTHORSHIP = (
     "A mark shows that a passage holds wording from a model with this key. It does not show that "
     "the model wrote every sentence there, nor who used it or why."
@@ -94,10 +98,14 @@ def own_text(result: "Result") -> str | None:
 
 
 def group_finding(group: "Group") -> str:
+    return f"One text in {group.holders:,} documents matches the key. {SHARED_CAUSES}"
+
+
+def could_be_chance(count: int, fdr: float) -> str:
+    """Of flagged documents that a false-discovery rate does not cover."""
     return (
-        f"One text in {group.holders:,} documents matches the key, and counts as one finding. "
-        "It may have been supplied, like an assignment or a template, or copied from one answer: "
-        "find out where it came from."
+        f"Among so many documents, {count:,} of those flagged could be chance: their q-values are "
+        f"above {fdr:g}. Look for other evidence before you act on them."
     )
 
 

@@ -1,12 +1,18 @@
 """The work on one part, the same on a local core and on a cluster."""
 
+import math
 import os
+import pickle
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from pivotmark.documents.document import Document
 from pivotmark.scan import table
 from pivotmark.scan.parts import Checked, Job, Part
+from pivotmark.stats.discoveries.prevalence import VISIBLE
+from pivotmark.verify.prepared import in_batches
+from pivotmark.verify.result import Result
 from pivotmark.verify.verifier import Verifier
 
 _WARM_UP = [
@@ -18,11 +24,16 @@ class Checker:
     def __init__(self, job: Job) -> None:
         self.job = job
         with _one_visible_core():
-            self._verifier = Verifier(job.keys, test=job.test, alpha=job.alpha, repair=job.repair)
-            table.packed(self._verifier.check_many(_WARM_UP), ["", ""], [1, 2])
+            self._verifier = Verifier(
+                job.keys, test=job.test, alpha=job.alpha, repair=job.repair, exclude=job.exclude
+            )
+            words = self._words([Document(text) for text in _WARM_UP])
+            table.packed(self._verifier.check_many(_WARM_UP), ["", ""], [1, 2], words)
         self.guard = self._verifier.guard
 
     def __call__(self, part: Part) -> Checked:
+        if part.looks:
+            return self._second_look(part, part.looks)
         files: list[str] = []
         rows: list[int | None] = []
         columns = self.job.columns
@@ -35,8 +46,30 @@ class Checker:
                     rows.append(row)
                     yield document
 
-        results = self._verifier.check_many(documents())
-        return Checked(part.label, table.packed(results, files, rows))
+        results: list[Result] = []
+        words: list[bytes | None] = []
+        # A template that lifts one document over the level brings its other holders near it.
+        suspect = math.log10(max(VISIBLE, self.job.alpha))
+        for batch in in_batches(documents()):
+            found = self._verifier.check_many(batch)
+            chosen = [n for n, result in enumerate(found) if (result.log10_pvalue or 0) <= suspect]
+            kept = dict(zip(chosen, self._words([batch[n] for n in chosen]), strict=True))
+            results += found
+            words += map(kept.get, range(len(batch)))
+        return Checked(part.label, table.packed(results, files, rows, words))
+
+    def _words(self, documents: list[Document]) -> list[bytes | None]:
+        if not documents:
+            return []
+        words = self._verifier.comparer.words(documents)
+        return [words[row].tobytes() for row in range(len(words))]
+
+    def _second_look(self, part: Part, packed: bytes) -> Checked:
+        looks = pickle.loads(zlib.decompress(packed))
+        every = (each for block in part.blocks for _, each in block.documents(self.job.columns))
+        chosen = [(document, looks[n]) for n, document in enumerate(every) if n in looks]
+        found = zip(looks, self._verifier.second_looks(chosen), strict=True)
+        return Checked(part.label, table.packed_second({n: each for n, each in found if each}))
 
     def __reduce__(self) -> tuple[type, tuple[Job]]:
         return Checker, (self.job,)

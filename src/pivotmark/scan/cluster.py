@@ -24,29 +24,28 @@ Batch = dict[str, Any]  # one column of pickles, so that no log or plan of Ray's
 
 
 def check_on_ray(
-    job: Job, pending: Sequence[Pending], workers: int | None, address: str
+    ray: Any, job: Job, pending: Sequence[Pending], workers: int | None
 ) -> Generator[Checked, None, None]:
     """Each part as it finishes. Plain tasks, unlike actors, move on when their node dies."""
-    with _connected(address, workers) as ray:
-        context = ray.data.DataContext.get_current()
-        context.target_max_block_size = job.part_bytes // 2  # a part is passed on at once
-        context.enable_progress_bars = context.print_on_execution_start = False
-        logging.getLogger("ray.data").setLevel(logging.ERROR)
-        cores = workers or int(ray.cluster_resources().get("CPU", 1))
-        readers = ray.data.TaskPoolStrategy(size=1 + cores // _CORES_PER_READER)
-        checkers = ray.data.TaskPoolStrategy(size=workers)
-        units = [{"item": pickle.dumps(each)} for each in pending]
-        shared = {"batch_size": None, "fn_args": (_Sealed(job),)}
-        checked = (
-            ray.data.from_items(units, override_num_blocks=min(len(units), _MOST_READ_TASKS))
-            .map_batches(_read, num_cpus=0, compute=readers, **shared)
-            .map_batches(_check, num_cpus=1, compute=checkers, **shared)
-        )
-        for batch in checked.iter_batches(batch_size=None, prefetch_batches=0):
-            for item in _items(batch):
-                if isinstance(item, PivotmarkError):
-                    raise item
-                yield item
+    context = ray.data.DataContext.get_current()
+    context.target_max_block_size = job.part_bytes // 2  # a part is passed on at once
+    context.enable_progress_bars = context.print_on_execution_start = False
+    logging.getLogger("ray.data").setLevel(logging.ERROR)
+    cores = workers or int(ray.cluster_resources().get("CPU", 1))
+    readers = ray.data.TaskPoolStrategy(size=1 + cores // _CORES_PER_READER)
+    checkers = ray.data.TaskPoolStrategy(size=workers)
+    units = [{"item": pickle.dumps(each)} for each in pending]
+    shared = {"batch_size": None, "fn_args": (_Sealed(job),)}
+    checked = (
+        ray.data.from_items(units, override_num_blocks=min(len(units), _MOST_READ_TASKS))
+        .map_batches(_read, num_cpus=0, compute=readers, **shared)
+        .map_batches(_check, num_cpus=1, compute=checkers, **shared)
+    )
+    for batch in checked.iter_batches(batch_size=None, prefetch_batches=0):
+        for item in _items(batch):
+            if isinstance(item, PivotmarkError):
+                raise item
+            yield item
 
 
 @contextmanager
@@ -65,7 +64,7 @@ def loopback_only() -> Iterator[None]:
 
 
 @contextmanager
-def _connected(address: str, workers: int | None) -> Iterator[Any]:
+def connected(address: str, workers: int | None) -> Iterator[Any]:
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
     if address == LOCAL:

@@ -20,9 +20,10 @@ from filelock import FileLock, Timeout
 from pivotmark.errors import PivotmarkError
 from pivotmark.files import is_unfinished, written_whole
 from pivotmark.scan.corpus import Unit
-from pivotmark.scan.parts import Checked, Pending
+from pivotmark.scan.parts import Checked, Label, Pending
+from pivotmark.scan.table import unpacked
 
-SUMMARY = "_summary.html"
+SUMMARY, LISTS = "_summary.html", "_detected"
 _MANIFEST, _LOCK, _WORK, _FINISHED = "_scan.json", "_lock", "_work", "_SUCCESS"
 _LAST = "last"
 _LOCK_WAIT = 2  # seconds; the workers of a killed scan take a moment to go
@@ -50,18 +51,26 @@ class Folder:
         with self.writing(f"{_WORK}/{unit}/{number}.{_LAST if last else 'more'}") as file:
             file.write(checked.rows)
 
-    def parts(self, units: Sequence[Unit]) -> Iterator[Path]:
+    def second(self, label: Label) -> Path:
+        """Where a part's second look is kept."""
+        return self.path / _WORK / str(label.unit) / f"second-{label.number}"
+
+    def keep_second(self, checked: Checked) -> None:
+        with self.writing(str(self.second(checked.label).relative_to(self.path))) as file:
+            file.write(checked.rows)
+
+    def parts(self, units: Sequence[Unit]) -> Iterator[tuple[Label, Any]]:
         """The kept parts, in the order of the input."""
         for unit in units:
             kept, number = self._kept(unit), 0
             while number in kept and kept[number].suffix != f".{_LAST}":
-                yield kept[number]
+                yield Label(unit.number, number, False), read_part(kept[number])
                 number += 1
             if number not in kept:
                 raise PivotmarkError(
                     f"a part of {unit.files[0].name} is missing; run the same command again"
                 )
-            yield kept[number]
+            yield Label(unit.number, number, True), read_part(kept[number])
 
     def finish(self, results: Sequence[str]) -> None:
         with self.writing(_FINISHED) as file:
@@ -97,6 +106,15 @@ class Folder:
 
     def _kept(self, unit: Unit) -> dict[int, Path]:
         return {int(p.stem): p for p in (self.path / _WORK / str(unit.number)).glob("[0-9]*")}
+
+
+def read_part(path: Path) -> Any:
+    data = path.read_bytes()
+    try:
+        return unpacked(data)
+    except (OSError, StopIteration, pa.ArrowException):
+        path.unlink()
+        raise PivotmarkError(f"{path} was damaged; run the same command again") from None
 
 
 @contextmanager

@@ -1,11 +1,12 @@
 """Parts: what a worker checks at a time, and what a rerun need not check again."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pivotmark.documents.blocks import Block
 from pivotmark.documents.columns import Columns
+from pivotmark.documents.document import Document
 from pivotmark.keys.key import Key
 from pivotmark.scan.blocks import read_blocks
 from pivotmark.scan.corpus import Unit
@@ -22,6 +23,7 @@ class Job:
     column: str | tuple[str, ...] | None = None
     part_bytes: int = 4 << 20
     id_column: str | None = None
+    exclude: tuple[Document, ...] = field(default=(), repr=False)
 
     @property
     def columns(self) -> Columns:
@@ -37,6 +39,7 @@ class Label(NamedTuple):
 class Part(NamedTuple):
     label: Label
     blocks: list[Block]
+    looks: bytes | None = None  # on a second reading: the documents that share text
 
 
 class Checked(NamedTuple):
@@ -49,21 +52,31 @@ class Pending(NamedTuple):
 
     unit: Unit
     done: Collection[int]
+    looks: Mapping[int, bytes] | None = None  # on a second reading: the only parts to do
+
+    def part(self, number: int, blocks: list[Block], *, last: bool) -> Iterator[Part]:
+        """The part, if it is to be done."""
+        label = Label(self.unit.number, number, last)
+        if self.looks is None and number not in self.done:
+            yield Part(label, blocks)
+        elif self.looks and number in self.looks:
+            yield Part(label, blocks, self.looks[number])
 
 
 def read_parts(job: Job, pending: Pending) -> Iterator[Part]:
     """The parts left to do. The cuts depend on the input alone, never on who reads it."""
     unit, number, size = pending.unit, 0, 0
     blocks: list[Block] = []
+    final = max(pending.looks) if pending.looks else None
     for file in unit.files:
         for block in read_blocks(file, job.columns, job.part_bytes):
             if size >= job.part_bytes:
                 file.require_unchanged()
-                if number not in pending.done:
-                    yield Part(Label(unit.number, number, False), blocks)
+                yield from pending.part(number, blocks, last=False)
+                if number == final:
+                    return
                 blocks, number, size = [], number + 1, 0
             blocks.append(block)
             size += block.size
         file.require_unchanged()
-    if number not in pending.done:
-        yield Part(Label(unit.number, number, True), blocks)
+    yield from pending.part(number, blocks, last=True)

@@ -10,10 +10,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from pivotmark.arrays import Floats
-from pivotmark.errors import PivotmarkError
 from pivotmark.scan.corpus import Unit
-from pivotmark.scan.folder import Folder
-from pivotmark.scan.table import SCHEMA, unpacked
+from pivotmark.scan.folder import Folder, read_part
+from pivotmark.scan.table import SCHEMA, completed, flagged_in, with_second
 from pivotmark.scan.tally import Tally
 
 _GROUP_ROWS, _FILE_GROUPS = 1 << 15, 128
@@ -21,7 +20,7 @@ _GROUP_ROWS, _FILE_GROUPS = 1 << 15, 128
 
 def write_results(folder: Folder, units: Sequence[Unit]) -> None:
     """A rerun writes the same files under the same names, so being killed here costs nothing."""
-    tally = Tally.of(map(tested_log10_pvalues, _batches(folder, units)))
+    tally = Tally.of(tested_log10_pvalues(part) for _, part in folder.parts(units))
     groups, names = _groups(_batches(folder, units)), []
     for number, first in enumerate(groups):
         names.append(f"part-{number:05}.parquet")
@@ -32,9 +31,9 @@ def write_results(folder: Folder, units: Sequence[Unit]) -> None:
             for group in chain([first], islice(groups, _FILE_GROUPS - 1)):
                 qvalues = 10 ** tally.log10_qvalues(tested_log10_pvalues(group))
                 column = pa.array(qvalues, mask=np.isnan(qvalues))
-                writer.write_table(
-                    group.set_column(SCHEMA.names.index("q_value"), "q_value", column)
-                )
+                for name, values in (("q_value", column), ("flagged", pa.array(flagged_in(group)))):
+                    group = group.set_column(SCHEMA.names.index(name), name, values)
+                writer.write_table(group)
     folder.finish(names)
 
 
@@ -45,13 +44,10 @@ def tested_log10_pvalues(rows: Any) -> Floats:
 
 
 def _batches(folder: Folder, units: Sequence[Unit]) -> Iterator[Any]:
-    for path in folder.parts(units):
-        data = path.read_bytes()
-        try:
-            yield unpacked(data)
-        except (OSError, StopIteration, pa.ArrowException):
-            path.unlink()
-            raise PivotmarkError(f"{path} was damaged; run the same command again") from None
+    numbers: dict[int, int] = {}
+    for label, part in folder.parts(units):
+        second = folder.second(label)
+        yield with_second(part, read_part(second), numbers) if second.exists() else completed(part)
 
 
 def _groups(batches: Iterable[Any]) -> Iterator[Any]:

@@ -1,7 +1,9 @@
 """A scan from start to end. A rerun takes it up wherever it stopped."""
 
 from collections.abc import Generator, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
+from functools import cache
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +13,11 @@ from pivotmark.keys.key import Key
 from pivotmark.progress import progress_bar
 from pivotmark.scan.checker import Checker
 from pivotmark.scan.corpus import Unit, fingerprint, list_units
-from pivotmark.scan.folder import SUMMARY, Folder, claimed
+from pivotmark.scan.folder import Folder, claimed
 from pivotmark.scan.local import check_locally
 from pivotmark.scan.parts import Checked, Job, Pending
 from pivotmark.scan.results import write_results
+from pivotmark.scan.shared_text import second_looks
 from pivotmark.scan.summary import Summary
 
 
@@ -33,21 +36,34 @@ def run_scan(
         require_extra("ray", "--ray")
     units = list_units(inputs, output, job.part_bytes)
     checker = Checker(job)  # wrong settings stop here, before the folder is touched
-    with claimed(output, _manifest(job, units)) as folder:
-        if not folder.finished:
-            pending = folder.pending(units)
-            if pending and ray is not None:
-                from pivotmark.scan.cluster import check_on_ray
+    connections = ExitStack()
 
-                _keep(folder, pending, job, check_on_ray(job, pending, workers, ray))
-            elif pending:
-                _keep(folder, pending, job, check_locally(checker, pending, workers))
+    @cache
+    def cluster(address: str) -> Any:
+        from pivotmark.scan.cluster import connected
+
+        return connections.enter_context(connected(address, workers))
+
+    def checked(pending: Sequence[Pending]) -> Generator[Checked, None, None]:
+        if ray is None:
+            return check_locally(checker, pending, workers)
+        from pivotmark.scan.cluster import check_on_ray
+
+        return check_on_ray(cluster(ray), job, pending, workers)
+
+    with claimed(output, _manifest(job, units)) as folder, connections:
+        if not folder.finished:
+            if pending := folder.pending(units):
+                _keep(folder, pending, job, checked(pending))
+            for wave in second_looks(folder, units):
+                _keep_seconds(folder, wave, checked(wave))
             write_results(folder, units)
         summary = Summary.of(folder.results(), fdr)
-        with folder.writing(SUMMARY) as file:
-            file.write(
-                summary.page(job, [checker.guard.name(str(name)) for name in inputs]).encode()
-            )
+        named = (
+            [checker.guard.name(str(name)) for name in names]
+            for names in (inputs, [source.id for source in job.exclude])
+        )
+        summary.write(folder, job, *named)
     return summary
 
 
@@ -55,7 +71,9 @@ def _keep(
     folder: Folder, pending: Sequence[Pending], job: Job, parts: Generator[Checked, None, None]
 ) -> None:
     # A compressed file has more parts than its size shows, so the bar can run ahead.
-    left = {unit.number: max(unit.size - len(done) * job.part_bytes, 1) for unit, done in pending}
+    left = {
+        unit.number: max(unit.size - len(done) * job.part_bytes, 1) for unit, done, _ in pending
+    }
     with closing(parts), progress_bar("Scanning", sum(left.values())) as advance:
         for checked in parts:
             folder.keep(checked)
@@ -65,6 +83,16 @@ def _keep(
             advance(step)
 
 
+def _keep_seconds(
+    folder: Folder, wave: Sequence[Pending], parts: Generator[Checked, None, None]
+) -> None:
+    total = sum(len(each.looks or ()) for each in wave)
+    with closing(parts), progress_bar("Checking shared text", total) as advance:
+        for checked in parts:
+            folder.keep_second(checked)
+            advance(1)
+
+
 def _identity(key: Key) -> dict[str, str]:
     """What decides the key's verdicts. Retiring it does not spoil a stopped scan."""
     fields = ("name", "id", "scheme", "format", "settings", "device", "tokenizer", "fingerprint")
@@ -72,7 +100,7 @@ def _identity(key: Key) -> dict[str, str]:
 
 
 def _manifest(job: Job, units: Sequence[Unit]) -> dict[str, Any]:
-    texts = job.columns.texts
+    texts, excluded = job.columns.texts, [source.text or source.ids for source in job.exclude]
     return {
         "version": __version__,
         "keys": [_identity(key) for key in job.keys],
@@ -81,6 +109,7 @@ def _manifest(job: Job, units: Sequence[Unit]) -> dict[str, Any]:
         "repair": job.repair,
         "column": list(texts) if len(texts) > 1 else next(iter(texts), None),
         "id column": job.id_column,
+        "excluded text": sha256(ascii(excluded).encode()).hexdigest() if excluded else None,
         "part size": job.part_bytes,
         "input files": fingerprint(units),
     }

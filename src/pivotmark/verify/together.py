@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 Checked = tuple[Document, Result]
 
 ROUND = 1_000_000  # tokens; comparing takes about 100 bytes for each
-_LEAST_SIZE = 100  # tokens' worth of memory that any document takes
+LEAST_SIZE = 100  # tokens' worth of memory that any document takes
 
 
 class Rounds:
@@ -30,7 +30,7 @@ class Rounds:
         size = gone = 0
         for pair in checked:
             held.append(pair)
-            size += pair[1].tokens + _LEAST_SIZE
+            size += pair[1].tokens + LEAST_SIZE
             if gone == len(held) - 1 and not pair[1].detected:
                 gone += 1
                 yield pair
