@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from pivotmark.documents.document import Document
 from pivotmark.report.section import section
 from pivotmark.report.templating import environment
+from pivotmark.verify.groups import Groups
 from pivotmark.verify.result import Result
 
 if TYPE_CHECKING:
@@ -26,15 +27,15 @@ def render_report(
 
     `choices` are labelled facts on how they were read, for whoever would repeat the check.
     """
-    sections = [
-        section(verifier, number, verifier.guard.to_show(document), result)
-        for number, (document, result) in enumerate(checked, 1)
-    ]
+    shown = [(verifier.guard.to_show(document), result) for document, result in checked]
+    sections = [section(verifier, number, *pair) for number, pair in enumerate(shown, 1)]
     return _PAGES.get_template("report.html").render(
         verifier=verifier,
         sections=sections,
-        verdicts=Counter(result.verdict for _, result in checked),
+        standings=Counter(each.standing for each in sections),
+        groups=list(Groups.of(shown)),
         tested=sum(each.is_tested for each in sections),
         choices=[(label, verifier.guard.message(value)) for label, value in choices],
+        excluded=list(map(verifier.guard.to_show, verifier.excluded)),
         now=datetime.now(UTC),
     )

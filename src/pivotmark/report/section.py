@@ -1,5 +1,6 @@
 """What a page shows of one document."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import TYPE_CHECKING
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING
 from pivotmark.documents.document import Document
 from pivotmark.report.highlight import Stretch, stretches
 from pivotmark.report.trace_plot import Plot, plot
+from pivotmark.stats.locating.answers import Passage
 from pivotmark.verify.result import Result
 
 if TYPE_CHECKING:
@@ -22,7 +24,7 @@ class Section:
     column: str | None
     result: Result
     unit: str
-    fewest_scored: int  # that a verdict needs
+    passages: Sequence[Passage]  # of its own text, where it shares some
     cautions: list[str]  # about the key that was detected
     length: int
     text: str | None  # None where token ids were checked: passages then count tokens
@@ -35,38 +37,47 @@ class Section:
         return self.result.verdict in ("detected", "not_detected")
 
     @property
-    def highlighted(self) -> int:
-        """In characters. The result's share counts units, and a few can fill most of a page."""
-        if self.text is None:
-            return sum(passage.end - passage.start for passage in self.result.passages)
-        return sum(len(stretch.text) for stretch in self.stretches if stretch.passage)
+    def standing(self) -> str:
+        """The verdict, or "shared" where only text that others hold too is detected."""
+        return "shared" if self.result.detected and not self.result.flagged else self.result.verdict
+
+    def characters(self, kind: str) -> int:
+        return sum(len(stretch.text) for stretch in self.stretches if stretch.kind == kind)
 
 
 def section(verifier: "Verifier", number: int, document: Document, result: Result) -> Section:
     text = document.text if result.verdict != "error" else None
     length = result.tokens if text is None else len(text)
-    unit = result.unit or "token"
     name = f"Document {number}" if result.id is None else str(result.id)
     trial = None
     if result.verdict in ("detected", "not_detected"):
         trial = result.trial or verifier.check(document).trial  # `check_many` keeps no evidence
-    keys = [key for key in verifier.keys if key.unit.name == unit]
+    passages = result.own.passages if result.own else result.passages
+    spans = {"excluded": result.excluded, "shared": result.shared, "unproven": result.unproven}
+    if not result.flagged:
+        del spans["unproven"]
     named = {result.key, *(passage.key for passage in result.passages)} if result.detected else ()
     return Section(
         anchor=f"document-{number}",
         name=document.row_name or name,
-        origin=name if document.row_name not in (None, name) else None,
+        origin=_origin(name, document.row_name),
         column=document.column,
         result=result,
-        unit=unit,
-        fewest_scored=min((key.unit.scale.fewest_scored for key in keys), default=0),
+        unit=result.unit or "token",
+        passages=passages,
         cautions=[each for key in verifier.keys if key.name in named for each in key.cautions()],
         length=length,
         text=text,
-        stretches=list(stretches(text, result.passages)) if text else [],
+        stretches=list(stretches(text, passages, spans)) if text else [],
         plot=_plot(trial, result, length) if trial else None,
         digest=_digest(document.sha256, text),
     )
+
+
+def _origin(name: str, who: str | None) -> str | None:
+    if who in (None, name):
+        return None
+    return name.replace(f" ({who})", "", 1).removeprefix(f"{who}: ")
 
 
 def _plot(trial: "Trial", result: Result, length: int) -> Plot | None:

@@ -41,7 +41,7 @@ def add_pages(app: FastAPI, service: Service) -> None:
     async def report(request: Request) -> Response:
         """Check a text or files, and give a self-contained page."""
         async with service.opened_form(request) as form:
-            checked = await service.check_form(request.user, form)
+            checked = await service.check_form(request, form, keep_evidence=True)
             page = await to_thread.run_sync(_report, request.user, checked, form)
             if "from_page" not in form:
                 return HTMLResponse(page)

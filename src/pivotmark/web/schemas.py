@@ -59,6 +59,14 @@ class Batch(BaseModel):
     documents: list[Annotated[Submission, WrapValidator(_or_bad_row)]] = Field(
         max_length=MOST_DOCUMENTS, description="The documents."
     )
+    exclude: Annotated[list[str], _FAIL_FAST] = Field(
+        default_factory=list,
+        max_length=MOST_DOCUMENTS,
+        description="Supplied texts to leave out, such as an assignment.",
+    )
+    compare: bool = Field(
+        False, description="Also find text that the documents share, as an upload does."
+    )
 
 
 @cache
@@ -126,6 +134,11 @@ _FORM_FIELDS = {
         "description": "Documents, tables, chat logs, mail or archives of them.",
     },
     "text": {"type": "string", "description": "A text to check, with or without files."},
+    "exclude": {
+        "type": "array",
+        "items": {"type": "string"},
+        "description": "Supplied text to leave out, such as an assignment: each a text or a file.",
+    },
     "column": {
         "type": "array",
         "items": {"type": "string"},

@@ -7,18 +7,20 @@ from typing import NamedTuple
 import anyio
 from anyio import to_thread
 from starlette.datastructures import FormData
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from pivotmark.documents.document import Document
+from pivotmark.errors import PivotmarkError
 from pivotmark.keys.current import CurrentKeys
 from pivotmark.verify.result import Result
 from pivotmark.verify.verifier import Verifier
-from pivotmark.web.batcher import Batcher
+from pivotmark.web.batcher import Batcher, CheckMany
 from pivotmark.web.metrics import Metrics
 from pivotmark.web.rate_limit import RateLimit
 from pivotmark.web.reading import size
 from pivotmark.web.settings import Settings
-from pivotmark.web.uploads import enforce, files_in, parse_form, read_form
+from pivotmark.web.uploads import enforce, files_in, parse_form, read_excluded, read_form
 
 _LARGEST_ON_THE_LOOP = 20_000  # characters: a few milliseconds' work
 _MOST_THREADS = 4
@@ -64,37 +66,74 @@ class Service:
         if not caller.trusted:
             self._rate_limit.charge(caller.address, 1)
 
-    async def check(self, caller: Caller, documents: list[Document]) -> list[Result]:
+    async def check(
+        self, caller: Caller, documents: list[Document], check_many: CheckMany | None = None
+    ) -> list[Result]:
+        """Each document on its own, unless `check_many` says how."""
         enforce(self.settings.quota(trusted=caller.trusted), documents)
         if not caller.trusted:
             self._rate_limit.charge(caller.address, len(documents), prepaid=1)
-        if self._is_quick(documents):
+        if check_many is None and self._is_quick(documents) and not caller.verifier.excluded:
             if self._batcher.check_many != caller.verifier.check_many:  # the keys have changed
                 self._batcher = Batcher(caller.verifier.check_many)
             results = [await self._batcher.check(documents[0])]
         else:
             results = await to_thread.run_sync(
-                caller.verifier.check_many, documents, limiter=self._threads
+                check_many or caller.verifier.check_many, documents, limiter=self._threads
             )
         self.metrics.count_results(results)
         return results
+
+    async def check_together(
+        self, caller: Caller, documents: list[Document], *, keep_evidence: bool = False
+    ) -> list[Result]:
+        """Strangers' documents are not compared: that would tell where the mark lies."""
+
+        def compared(documents: list[Document]) -> list[Result]:
+            checked = caller.verifier.check_together(documents, keep_evidence=keep_evidence)
+            return [result for _, result in checked]
+
+        compares = caller.trusted and (keep_evidence or len(documents) > 1)
+        return await self.check(caller, documents, compared if compares else None)
+
+    async def exclude(self, request: Request, sources: list[Document]) -> None:
+        """From here on, the request's verifier leaves these texts out."""
+        if not sources:
+            return
+        caller = request.user
+        if not caller.trusted:  # or anyone could have a marked text cleared, with a receipt
+            raise HTTPException(403, "only a caller with the access token may exclude text")
+        enforce(self.settings.quota(trusted=True), sources)
+        try:
+            verifier = await to_thread.run_sync(
+                caller.verifier.excluding, sources, limiter=self._threads
+            )
+        except PivotmarkError as error:
+            raise HTTPException(422, caller.verifier.guard.message(str(error))) from None
+        request.scope["user"] = caller._replace(verifier=verifier)
 
     @asynccontextmanager
     async def opened_form(self, request: Request) -> AsyncIterator[FormData]:
         """A request's form. Files swell, so only a few are open at a time."""
         form = await parse_form(request, self.settings.quota(trusted=request.user.trusted))
-        async with self._uploads if files_in(form) else nullcontext():
+        has_files = files_in(form) or files_in(form, excluded=True)
+        async with self._uploads if has_files else nullcontext():
             yield form
 
-    async def check_form(self, caller: Caller, form: FormData) -> list[tuple[Document, Result]]:
-        documents = await read_form(form, self.settings.quota(trusted=caller.trusted))
-        return list(zip(documents, await self.check(caller, documents), strict=True))
+    async def check_form(
+        self, request: Request, form: FormData, *, keep_evidence: bool = False
+    ) -> list[tuple[Document, Result]]:
+        quota = self.settings.quota(trusted=request.user.trusted)
+        await self.exclude(request, await read_excluded(form, quota))
+        documents = await read_form(form, quota)
+        results = await self.check_together(request.user, documents, keep_evidence=keep_evidence)
+        return list(zip(documents, results, strict=True))
 
     @asynccontextmanager
     async def checked_form(self, request: Request) -> AsyncIterator[list[tuple[Document, Result]]]:
         """A form's documents and their results."""
         async with self.opened_form(request) as form:
-            yield await self.check_form(request.user, form)
+            yield await self.check_form(request, form)
 
     def _is_quick(self, documents: list[Document]) -> bool:
         return (

@@ -56,10 +56,15 @@ async def parse_form(request: Request, quota: Quota) -> FormData:
     return form
 
 
-def files_in(form: FormData) -> list[UploadFile]:
-    parts = [part for _, part in form.multi_items() if isinstance(part, UploadFile)]
-    # A file input left empty still sends a part, with no name.
-    return [part for part in parts if part.filename or part.size]
+def files_in(form: FormData, *, excluded: bool = False) -> list[UploadFile]:
+    """The files to check, or those to leave out."""
+    return [
+        part
+        for name, part in form.multi_items()
+        # A file input left empty still sends a part, with no name.
+        if isinstance(part, UploadFile) and (part.filename or part.size)
+        if (name == "exclude") == excluded
+    ]
 
 
 def name_of(file: UploadFile) -> str:
@@ -96,20 +101,36 @@ async def offers_in(form: FormData) -> list[Offer]:
 
 async def read_form(form: FormData, quota: Quota) -> list[Document]:
     """The pasted text, then each file's documents."""
-    texts = _fields(form, "text")
+    documents = await _read(_pasted(form, "text"), with_columns(form), quota)
+    if not documents:
+        raise HTTPException(422, "there is nothing to check: give a text or a file")
+    return documents
+
+
+async def read_excluded(form: FormData, quota: Quota) -> list[Document]:
+    columns = Columns(options=("the heading 'text'", "the heading 'id'"))
+    files = [(file, columns) for file in files_in(form, excluded=True)]
+    return await _read(_pasted(form, "exclude"), files, quota)
+
+
+def _pasted(form: FormData, name: str) -> list[Document]:
+    texts = [value for value in form.getlist(name) if isinstance(value, str) and value.strip()]
     # A browser turns a text box's line ends into CRLF on the way.
-    documents = [
+    return [
         Document(text.replace("\r\n", "\n"), id="Pasted text" + f" {number}" * (len(texts) > 1))
         for number, text in enumerate(texts, 1)
     ]
+
+
+async def _read(
+    documents: list[Document], files: list[tuple[UploadFile, Columns]], quota: Quota
+) -> list[Document]:
     deadline = anyio.current_time() + SECONDS_TO_READ
-    for file, columns in with_columns(form):
+    for file, columns in files:
         name = name_of(file)
         read = await _apart(deadline, read_within, name, await file.read(), columns, quota)
         documents += [Document(id=name, error=read)] if isinstance(read, str) else read
         enforce(quota, documents)
-    if not documents:
-        raise HTTPException(422, "there is nothing to check: give a text or a file")
     return documents
 
 
@@ -118,10 +139,6 @@ def enforce(quota: Quota, documents: list[Document]) -> None:
         raise HTTPException(413, f"a request may hold at most {quota.documents:,} documents")
     if sum(map(size, documents)) > quota.characters:
         raise HTTPException(413, f"a request may hold at most {quota.characters:,} characters")
-
-
-def _fields(form: FormData, name: str) -> list[str]:
-    return [value for value in form.getlist(name) if isinstance(value, str) and value.strip()]
 
 
 async def _apart(deadline: float, read: Callable[..., _Read], *arguments: Any) -> _Read | str:

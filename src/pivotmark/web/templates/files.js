@@ -2,7 +2,8 @@
 const MAY_HOLD_TABLES = /\.(csv|tsv|xlsx|ods|parquet|json|jsonl|ndjson|zip|tar|tgz|gz|bz2|zst|eml|mbox)$/i;
 const UNSEEN = /(^|\/)(\.|~\$|__MACOSX\/)/;
 const OWN_REPORT = /^\s*<!doctype html>.*?Content-Security-Policy.*?<title>Watermark report/s;
-const chosen = []; // { path, file, row, offer }; `offer` is a table's columns, once they are known
+const chosen = []; // { path, file, row, excluded, offer }; `offer` is a table's columns, once known
+const toCheck = () => chosen.filter((entry) => !entry.excluded);
 
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const inBytes = (size) => (size < 1e6 ? `${Math.ceil(size / 1e3)} kB` : `${(size / 1e6).toFixed(1)} MB`);
@@ -12,18 +13,18 @@ const fromTemplate = (id) => byId(id).content.firstElementChild.cloneNode(true);
 const isReadable = (file) => new Response(file).arrayBuffer().then((bytes) => bytes.byteLength === file.size, () => false);
 
 // Takes { path, file } pairs. Of a folder, it leaves out what the command leaves out.
-async function addFiles(found) {
+async function addFiles(found, excluded) {
   let leftOut = 0;
   for (const { path, file } of found.sort((a, b) => a.path.localeCompare(b.path, "en", { numeric: true }))) {
     if (path.includes("/") && (UNSEEN.test(path.slice(path.indexOf("/"))) || (await isOwnReport(file)))) {
       leftOut += 1;
       continue;
     }
-    for (const old of chosen.filter((entry) => entry.path === path)) {
+    for (const old of chosen.filter((entry) => entry.path === path && entry.excluded === excluded)) {
       const same = old.file.size === file.size && old.file.lastModified === file.lastModified;
       if (same || !(await isReadable(old.file))) removeFile(old);
     }
-    listFile({ path, file, row: fromTemplate("file") });
+    listFile({ path, file, excluded, row: fromTemplate("file") });
   }
   sumUp(leftOut);
 }
@@ -45,7 +46,7 @@ function listFile(entry) {
     byId("chosen").dispatchEvent(new Event("input", { bubbles: true }));
   });
   chosen.push(entry);
-  byId("chosen").append(entry.row);
+  byId(entry.excluded ? "excluded" : "chosen").append(entry.row);
 }
 
 function removeFile(entry) {
@@ -55,8 +56,9 @@ function removeFile(entry) {
 }
 
 function sumUp(leftOut = 0) {
-  const parts = chosen.length ? [`${counted(chosen.length, "file")} to check, ${inBytes(sizeOf(chosen))}.`] : [];
-  if (leftOut) parts.push(`Left out: ${counted(leftOut, "hidden file")} or earlier report${leftOut === 1 ? "" : "s"}.`);
+  const files = toCheck();
+  const parts = files.length ? [`${counted(files.length, "file")} to check, ${inBytes(sizeOf(files))}.`] : [];
+  if (leftOut) parts.push(`Skipped: ${counted(leftOut, "hidden file")} or earlier report${leftOut === 1 ? "" : "s"}.`);
   byId("summary").textContent = parts.join(" ");
 }
 
@@ -87,7 +89,7 @@ let asking = Promise.resolve();
 const offerColumns = () => (asking = asking.catch(() => {}).then(askForColumns));
 
 async function askForColumns() {
-  const tables = chosen.filter((entry) => !entry.offer && MAY_HOLD_TABLES.test(entry.path));
+  const tables = toCheck().filter((entry) => !entry.offer && MAY_HOLD_TABLES.test(entry.path));
   if (!tables.length || sizeOf(tables) > document.forms[0].dataset.maxBody) return;
   const body = new FormData();
   for (const { path, file } of tables) body.append("files", file, path);
@@ -114,7 +116,8 @@ const ticked = (entry) => [...entry.row.querySelectorAll("input:checked")];
 const awaitingColumns = () => chosen.find((entry) => entry.offer?.must_choose && !ticked(entry).length);
 
 function appendFiles(body) {
-  chosen.forEach((entry, number) => {
+  for (const { path, file, excluded } of chosen) if (excluded) body.append("exclude", file, path);
+  toCheck().forEach((entry, number) => {
     body.append("files", entry.file, entry.path);
     // Untouched, the service's own default holds, which also reads token ids and chats.
     const boxes = [...entry.row.querySelectorAll("input")];

@@ -113,12 +113,12 @@ function offerDownload(label, name, contents) {
 }
 
 // Says whether all is ready for a check.
-async function take(finding) {
+async function take(finding, excluded) {
   forgetOutcome();
   try {
     const found = await finding;
     if (!found.length) throw new Error("the folder holds no files");
-    await addFiles(found);
+    await addFiles(found, excluded);
   } catch (error) {
     complain(error);
     return false;
@@ -134,11 +134,11 @@ form.addEventListener("submit", (event) => {
   event.preventDefault();
   check();
 });
-for (const input of [byId("files"), byId("folder")]) {
+for (const input of form.querySelectorAll("input[type=file]")) {
   input.addEventListener("change", () => {
     const found = [...input.files].map((file) => ({ path: file.webkitRelativePath || file.name, file }));
     input.value = "";
-    if (found.length || input.webkitdirectory) adding = take(found);
+    if (found.length || input.webkitdirectory) adding = take(found, input.name === "exclude");
   });
 }
 byId("token")?.addEventListener("change", () => offerColumns().catch(() => {}));
@@ -160,12 +160,16 @@ for (const type of ["dragover", "dragleave", "drop"]) {
     if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
     form.classList.toggle("dragging", type === "dragover");
-    if (type === "drop" && (await (adding = take(droppedFiles(event.dataTransfer))))) form.requestSubmit();
+    if (type !== "drop") return;
+    const excluded = Boolean(event.target.closest?.("#supplied[open]"));
+    adding = take(droppedFiles(event.dataTransfer), excluded);
+    if ((await adding) && !excluded) form.requestSubmit();
   });
 }
 
 addEventListener("pagehide", keepTexts);
 for (const box of textBoxes) box.value = kept(box.id);
+if (kept("exclude")) byId("supplied")?.setAttribute("open", "");
 if (kept("outcome")) {
   const outcome = JSON.parse(kept("outcome"));
   show(outcome);
