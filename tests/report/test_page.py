@@ -1,13 +1,16 @@
 import json
 import re
+import shlex
 from dataclasses import replace
 from hashlib import sha256
 
 import pytest
 from marking import SMOLLM, marked_words, word_key
 from selectolax.lexbor import LexborHTMLParser
+from typer.testing import CliRunner
 
 from pivotmark import Document, Key, Verifier, __version__
+from pivotmark.cli.app import app
 from pivotmark.documents.document import Unread
 from pivotmark.documents.inputs import read_bytes
 from pivotmark.report.page import render_report
@@ -45,7 +48,8 @@ def test_the_page_holds_what_is_needed_to_repeat_the_check(verifier, key_path, m
     [
         (Document(PLAIN), "This does not mean that a person wrote the text"),
         (Document(ids=range(300)), "No watermark detected"),
-        (Document("Hello."), "It takes at least 16 tokens"),
+        (Document("Hello."), "a verdict needs 16"),
+        (Document(PLAIN), "Could a mark have been missed? An unedited"),
         (Document(PLAIN, findings={"hidden_text": 70}), "70 characters that a reader would not"),
         (Document(PLAIN, unread=[Unread("a logo", False)]), "says nothing about: a logo"),
         (Document(""), "too little text for any verdict"),
@@ -108,6 +112,36 @@ def test_a_weak_key_is_warned_of(verifier, marked_text):
     page = LexborHTMLParser(render_report(Verifier(weak), [(document, result)]))
     assert "short enough to guess" in page.css_first(".notice").text()
     assert "short enough to guess" not in words(report(verifier, document))
+
+
+def test_a_shared_passage_is_named_once_and_convicts_nobody(verifier, key, marked_text):
+    own = [" ".join(f"{word} {n} met {word} {n * n}." for n in range(40)) for word in "XYZ"]
+    own[2] += f"\n\n{marked_words(key, 200, seed=5)}"
+    essays = [Document(f"{marked_text}\n\n{text}") for text in own]
+    page = LexborHTMLParser(render_report(verifier, list(verifier.check_together(essays))))
+    assert len(page.css(".group")) == 1
+    assert "Flagged: 1 shared text, and 1 document on its own text" in words(page)
+    assert words(page).count("Its own text shows no mark ·") == 2
+    assert [bool(article.css("mark")) for article in page.css("article")] == [False, False, True]
+    assert all(page.css_first(link.attrs["href"]) for link in page.css("a"))
+
+
+def test_a_sentence_without_evidence_is_not_highlighted(verifier, key, marked_text):
+    put_in = "Our head teacher stole the uniform budget and should be sacked."
+    page = report(verifier, Document(f"{marked_text}. {put_in} {marked_words(key, 200, seed=5)}"))
+    assert not any("teacher" in mark.text() for mark in page.css("mark"))
+    assert put_in in "".join(part.text() for part in page.css(".text .unproven"))
+    assert re.search(r"marked\d\d% to 100%", words(page))
+
+
+def test_the_command_in_a_report_repeats_the_check(key_path, marked_text, tmp_path):
+    table, saved = tmp_path / "a b.csv", tmp_path / "report.html"
+    table.write_text(f'who,first one,second\nAnn,"{marked_text}",{PLAIN}\n')
+    asked = ["detect", "--key", str(key_path), "--alpha", "0.01", "--column", "first one"]
+    asked += ["--column", "second", "--id-column", "who", "--no-repair", str(table)]
+    assert CliRunner().invoke(app, [*asked, "--json", "--report", str(saved)]).exit_code == 0
+    command = LexborHTMLParser(saved.read_text()).css_first(".closing code").text()
+    assert shlex.split(command) == ["pivotmark", *asked]
 
 
 def test_a_book_makes_a_small_page(verifier, marked_text):

@@ -182,6 +182,23 @@ def test_a_row_of_the_wrong_shape_spoils_only_itself(client):
         assert (results[0]["id"], results[0]["error"][:5]) == ("a", "text:")
 
 
+def test_only_a_trusted_caller_has_text_compared_or_excluded(client_of, marked_text):
+    trusted, public = client_of(), client_of(public=True)
+    essays = [{"text": f"{marked_text} {PLAIN}"}, {"text": marked_text}]
+    files = [(f"{number}.txt", essay["text"]) for number, essay in enumerate(essays)]
+
+    def batch(client, **more):
+        return client.post("/v1/detect/batch", json={"documents": essays, **more})
+
+    assert upload(trusted, *files).json()["results"][0]["own"]["verdict"] == "not_detected"
+    assert batch(trusted, compare=True).json()["results"][0]["shared_with"] == 1
+    assert verdicts(batch(trusted, exclude=[marked_text])) == ["not_detected", "too_short"]
+    assert verdicts(batch(trusted)) == ["detected", "detected"]
+    assert batch(trusted, exclude=["a"]).status_code == 422
+    assert batch(public, compare=True).json()["results"][0] == {"id": None, "verdict": "detected"}
+    assert upload(public, *files, exclude=marked_text).status_code == 403
+
+
 def test_columns_are_offered_and_no_option_of_the_command_is_named(client):
     with zipfile.ZipFile(saved := io.BytesIO(), "w") as archive:
         archive.writestr("r.jsonl", json.dumps({"who": "Ann", "reply": {"body": PLAIN}}))

@@ -94,7 +94,8 @@ def test_pasted_text_is_shown_with_its_passages(page, verifier, marked_text):
     expect(page.locator(".headline")).to_have_text("Watermark detected")
     assert page.locator(".text").text_content() == text
     passages = [text[found.start : found.end].lstrip() for found in verifier.check(text).passages]
-    assert page.locator("mark").all_text_contents() == passages != []
+    shown = page.locator(".text :is(mark, .unproven)").all_text_contents()
+    assert "".join(shown) == "".join(passages) != ""
 
 
 def test_editing_the_text_takes_the_old_verdict_away(page):
@@ -196,6 +197,16 @@ def test_each_table_offers_its_own_columns(page, marked_text):
     expect(page.locator(".closing")).to_contain_text("“Seat” of a.csv")
 
 
+def test_supplied_text_is_left_out(page, marked_text):
+    page.get_by_text("Leave out an assignment").click()
+    task = {"name": "task.txt", "mimeType": "text/plain", "buffer": marked_text.encode()}
+    page.get_by_label("Add a file to leave out").set_input_files(task)
+    check(page, f"{marked_text}\n\n{PLAIN}")
+    expect(page.locator(".headline")).to_have_text("No watermark detected")
+    expect(page.locator(".text .excluded")).to_be_visible()
+    expect(page.locator(".closing")).to_contain_text("task.txt")
+
+
 def test_text_and_result_outlive_back_and_reload_until_cleared(page, marked_text):
     check(page, marked_text)
     page.get_by_role("link", name="API").click()
@@ -244,7 +255,7 @@ def test_markup_in_a_text_or_a_name_stays_text(page, marked_text):
 
 def test_the_keyboard_is_enough(page, marked_text):
     def tab_to(target):
-        for _ in range(6):
+        for _ in range(8):
             page.keyboard.press("Tab")
             if target.evaluate("(element) => element === document.activeElement"):
                 return

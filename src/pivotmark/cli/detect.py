@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from pivotmark.cli.command_line import command_line
 from pivotmark.cli.options import (
     DEFAULT_ALPHA,
     DEFAULT_TEST,
@@ -25,10 +26,12 @@ if TYPE_CHECKING:
 
 SOME_NOT_CHECKED = 1
 _FROM_A_PIPE = 200_000  # tokens that are compared at once, so that rows follow the input closely
+_OUTPUTS = ("as_json", "report", "table", "receipts", "signer")  # these change no result
 Checked = tuple["Document", "Result"]
 
 
 def detect(
+    context: typer.Context,
     inputs: Annotated[
         list[str],
         typer.Argument(
@@ -96,7 +99,7 @@ def detect(
     )
     if report is not None:  # first, so that a reader who leaves early does not cost the report
         checked = list(checked)
-        write_report(report, verifier, checked)
+        write_report(report, verifier, checked, command_line(context, without=_OUTPUTS))
     if as_json:
         errors = _print_json(checked)
     else:

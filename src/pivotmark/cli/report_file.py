@@ -47,7 +47,7 @@ def check_report_path(path: Path, read: Sequence[str]) -> None:
 
 
 def write_report(
-    path: Path, verifier: "Verifier", checked: Sequence[tuple["Document", "Result"]]
+    path: Path, verifier: "Verifier", checked: Sequence[tuple["Document", "Result"]], command: str
 ) -> None:
     from pivotmark.report.page import render_report
 
@@ -56,4 +56,5 @@ def write_report(
         note = f"Nothing could be checked, so the earlier report {path} is kept."
         print(printable(note), file=sys.stderr)
     else:
-        write_whole(path, render_report(verifier, checked), "report")
+        page = render_report(verifier, checked, choices=[("Command", command)])
+        write_whole(path, page, "report")

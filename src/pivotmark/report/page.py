@@ -35,7 +35,7 @@ def render_report(
         standings=Counter(each.standing for each in sections),
         groups=list(Groups.of(shown)),
         tested=sum(each.is_tested for each in sections),
-        choices=[(label, verifier.guard.message(value)) for label, value in choices],
+        choices=[(label, verifier.guard.to_show(Document(value)).text) for label, value in choices],
         excluded=list(map(verifier.guard.to_show, verifier.excluded)),
         now=datetime.now(UTC),
     )

@@ -1,5 +1,6 @@
 """What a page shows of one document."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
@@ -41,8 +42,22 @@ class Section:
         """The verdict, or "shared" where only text that others hold too is detected."""
         return "shared" if self.result.detected and not self.result.flagged else self.result.verdict
 
-    def characters(self, kind: str) -> int:
-        return sum(len(stretch.text) for stretch in self.stretches if stretch.kind == kind)
+    @property
+    def in_passages(self) -> float:
+        """The fraction of the text that lies in `passages`."""
+        if self.result.own:
+            return sum(passage.end - passage.start for passage in self.passages) / self.length
+        return self.result.share.estimate if self.result.share else 0.0
+
+    @property
+    def highlighted(self) -> float:
+        """The same, without the sentences that have no evidence of their own."""
+        sizes: Counter[str | None] = Counter()
+        for stretch in self.stretches:
+            sizes[stretch.kind] += len(stretch.text)
+        if not sizes["unproven"]:
+            return self.in_passages
+        return self.in_passages * sizes["marked"] / (sizes["marked"] + sizes["unproven"])
 
 
 def section(verifier: "Verifier", number: int, document: Document, result: Result) -> Section:

@@ -6,6 +6,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
+from pivotmark.documents.document import Document
 from pivotmark.verify.result import Result
 from pivotmark.web import schemas
 from pivotmark.web.refusals import json_reply
@@ -26,8 +27,10 @@ def add_api(app: FastAPI, service: Service) -> None:
     @app.post("/v1/detect/batch", response_model=many)
     async def detect_batch(batch: schemas.Batch, request: Request) -> Response:
         """Check several documents."""
+        await service.exclude(request, list(map(Document, batch.exclude)))
         documents = [submission.to_document() for submission in batch.documents]
-        return _results_reply(request, await service.check(request.user, documents))
+        check = service.check_together if batch.compare else service.check
+        return _results_reply(request, await check(request.user, documents))
 
     @app.post("/v1/detect/files", response_model=many, openapi_extra=schemas.FORM)
     async def detect_files(request: Request) -> Response:
