@@ -15,7 +15,8 @@ STATUSES = {
     408: "The body took too long to arrive.",
     413: "The request is past a limit on its size.",
     415: "The Content-Type is not the one that the route takes.",
-    422: 'The body has the wrong shape, or a text to exclude cannot be used; or, from /v1/detect, the result has the verdict "error".',
+    422: "The body has the wrong shape, or a text to exclude cannot be used. From /v1/detect, also "
+    "the status of a result whose document could not be checked.",
     429: "The rate limit is used up. Wait for as many seconds as Retry-After says.",
     500: "The request failed inside the service.",
     503: f"The service is full: it holds up to {MOST_REQUESTS:,} requests. See Retry-After.",
