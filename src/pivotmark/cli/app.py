@@ -11,10 +11,12 @@ from pivotmark.cli.generate import generate
 from pivotmark.cli.key import key_app
 from pivotmark.cli.lab import lab_app
 from pivotmark.cli.proxy import proxy
+from pivotmark.cli.receipt import receipt_app
 from pivotmark.cli.repeats import RefusesRepeats
 from pivotmark.cli.rewrite import rewrite
 from pivotmark.cli.scan import scan
 from pivotmark.cli.serve import serve
+from pivotmark.cli.signer import signer_app
 from pivotmark.cli.watch import watch
 from pivotmark.schemes import load_scheme
 
@@ -28,6 +30,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(key_app, name="key")
+app.add_typer(signer_app, name="signer")
+app.add_typer(receipt_app, name="receipt")
 app.add_typer(lab_app, name="lab")
 for command in (generate, proxy, detect, scan, serve, watch, rewrite, demo):
     app.command()(command)

@@ -15,7 +15,8 @@ def refuse_key_contents(arguments: Sequence[str]) -> None:
     if holds_key_contents(" ".join(arguments)):
         raise PivotmarkError(
             "an argument holds a key's contents, and other users can see a command line: give "
-            "the file's name, or leave --key out and put the contents in PIVOTMARK_KEY"
+            "the file's name, or leave --key out and put the contents in PIVOTMARK_KEY "
+            "(for --signer, in PIVOTMARK_SIGNER)"
         )
 
 

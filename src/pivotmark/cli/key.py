@@ -1,4 +1,4 @@
-"""`pivotmark key`: make, import, export, show, retire and revoke keys."""
+"""`pivotmark key`: make, import, export, show, commit to, retire and revoke keys."""
 
 import json
 import sys
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from pivotmark.keys.keyfile import Status
 
 key_app = typer.Typer(
-    help="Make, import, export, show, retire and revoke keys.", no_args_is_help=True
+    help="Make, import, export, show, commit to, retire and revoke keys.", no_args_is_help=True
 )
 
 _STANDARD_STREAM = Path("-")
@@ -173,6 +173,51 @@ def show(path: KeyPath = None) -> None:
 
 
 @key_app.command()
+def commit(
+    path: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[KEY]",
+            help="The key file; - passes it from standard input to output. "
+            "[default: the key in PIVOTMARK_KEY]",
+        ),
+    ] = None,
+    check: Annotated[
+        str | None,
+        typer.Option(
+            metavar="VALUE", help="For an auditor: exit 0 only if the key opens this commitment."
+        ),
+    ] = None,
+) -> None:
+    """Print a value to publish, which fixes the key and reveals nothing of it."""
+    from pivotmark.keys.commitment import parse_commitment
+    from pivotmark.keys.key import Key
+
+    piped = path == _STANDARD_STREAM
+    key = Key.from_json(sys.stdin.buffer.read()) if piped else Key.load(path)
+    if check is not None:
+        if key.commitment != parse_commitment(check):
+            cause = "its secret, settings or salt differ" if key.commitment else "it has no salt"
+            print(f"This key does not open the commitment: {cause}.")
+            raise typer.Exit(1)
+        print("This key opens the commitment: its secret and settings are those that were fixed.")
+        _describe(key)
+    elif piped:
+        key = key.with_commitment()
+        print(key.to_json(), end="")
+        print(f"Commitment: {key.commitment}", file=sys.stderr)
+    else:
+        if key.commitment is None:
+            if path is None:
+                raise PivotmarkError(
+                    "this key has no salt yet: pipe it through `pivotmark key commit -`, and put "
+                    "the output in your secret store"
+                )
+            _rewrite(key := key.with_commitment(), path)
+        print(key.commitment)
+
+
+@key_app.command()
 def retire(path: ChangedKey) -> None:
     """Stop marking with a key. It goes on verifying."""
     _change_status(path, "retired")
@@ -191,11 +236,15 @@ def _change_status(path: Path, status: "Status") -> None:
         _save(Key.from_json(sys.stdin.buffer.read()).with_status(status), path)
         return
     key = Key.load(path).with_status(status)
+    _rewrite(key, path)
+    _describe(key)
+
+
+def _rewrite(key: "Key", path: Path) -> None:
     if not path.is_file():
         raise PivotmarkError(f"{path} cannot be rewritten; give - and pipe the key through")
     with writing(f"the key {path}"), written_whole(path, private=True) as draft:
         draft.write_bytes(key.to_json().encode())
-    _describe(key)
     print("Replace every other copy of this key with this file.", file=sys.stderr)
 
 

@@ -10,7 +10,7 @@ from contextlib import nullcontext
 from pivotmark.documents.columns import Columns
 from pivotmark.documents.document import Document
 from pivotmark.documents.formats import is_unseen
-from pivotmark.documents.own_reports import is_own_report
+from pivotmark.documents.own_reports import own_output
 from pivotmark.documents.stack import STDIN, cause, read_stream
 
 Named = str | os.PathLike[str]
@@ -74,8 +74,9 @@ def _walk(folder: str, visited: set[str]) -> Iterator[str | Document]:
     for path in (os.path.join(folder, name) for name in names):
         if os.path.isdir(path):
             yield from _walk(path, visited)
-        elif is_own_report(path):
-            _log.warning("%r is an earlier report, and is left out", path)
+        elif kind := own_output(path):
+            if kind != "receipt":  # there is one for every document
+                _log.warning("%r is an earlier %s, and is left out", path, kind)
         elif os.path.isfile(path):
             yield path
         else:  # opening a pipe would wait for ever

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from pivotmark.files import is_unfinished
 from pivotmark.keys.keyfile import MARKER, MOST_BYTES
 
 _SUFFIXES = (".json", ".key")
+_FOR_RECEIPTS = re.compile(rb'"pivotmark_signer"|"kty"')  # a signer, or its public key
 _log = logging.getLogger("pivotmark")
 
 
@@ -60,7 +62,7 @@ def _is_key(path: Path, at_top: bool) -> bool:
         return named_so
     if MARKER.encode() in data.replace(b"\0", b"") and (start == b"{" or named_so):
         return True
-    if not named_so:
+    if not named_so or _FOR_RECEIPTS.search(data):
         return False
     if not start or (at_top and path.suffix.lower() == ".json") or _is_cut_short(start, data):
         return True

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from pivotmark.errors import PivotmarkError, unknown_name
 from pivotmark.keys import keyfile
+from pivotmark.keys.commitment import commitment_of, new_salt
 from pivotmark.keys.engines import engine_recipe
 from pivotmark.keys.folder import key_files
 from pivotmark.keys.making import NATIVE, new_record, recipe_of, today
@@ -96,12 +97,7 @@ class Key:
         """The key in this file; with no path, the one that PIVOTMARK_KEY holds."""
         if path is not None:
             return cls._parsed(keyfile.read_bytes(Path(path), f"the key {path}"), f"the key {path}")
-        if not (content := os.environ.get(KEY_VARIABLE, "").strip()):
-            raise PivotmarkError(
-                f"no key: give --key FILE, or put a key file's contents in {KEY_VARIABLE}"
-            )
-        if "{" not in content:
-            raise PivotmarkError(f"{KEY_VARIABLE} takes a key file's contents; --key, its name")
+        content = keyfile.from_environment(KEY_VARIABLE, "key")
         return cls._parsed(content, f"the key in {KEY_VARIABLE}")
 
     @classmethod
@@ -130,6 +126,17 @@ class Key:
         dates = self.dates | {status: today()}
         return Key(dataclasses.replace(self._record, status=status, dates=dates))
 
+    def with_commitment(self) -> "Key":
+        """The key with a `commitment`. One that had none gains a salt, and must be saved anew."""
+        if self.commitment:
+            return self
+        return Key(dataclasses.replace(self._record, commitment_salt=new_salt()))
+
+    @cached_property
+    def commitment(self) -> str | None:
+        """A value to publish: it fixes the secret and the settings, and tells nothing of them."""
+        return commitment_of(self._record)
+
     def require_active(self) -> None:
         """Stop unless the key may mark text. Every way of marking asks this first."""
         if self.status != "active":
@@ -154,7 +161,8 @@ class Key:
 
     def secret_values(self) -> list[Any]:
         """What no output may show."""
-        return copy.deepcopy(list(self._record.secret.values()))
+        salt = self._record.commitment_salt
+        return copy.deepcopy(list(self._record.secret.values())) + ([salt] if salt else [])
 
     def to_json(self) -> str:
         """The key file's contents, for a secret store. They hold the secret."""
@@ -250,10 +258,14 @@ def load_keys(paths: Named | Iterable[Named] | None = None) -> list[Key]:
     keys: dict[tuple[str, str], Key] = {}
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
         for key in map(Key.load, key_files(Path(path)) if os.path.isdir(path) else [path]):
-            # A backup that lies beside a revoked key must not bring it back.
-            same = key.id, key._record.checksum()
-            keys[same] = max(keys.get(same, key), key, key=lambda k: _STATUSES.index(k.status))
+            same = key.id, dataclasses.replace(key._record, commitment_salt=None).checksum()
+            keys[same] = max(keys.get(same, key), key, key=_how_recent)
     return list(keys.values())
+
+
+def _how_recent(key: Key) -> tuple[int, bool]:
+    """A backup that lies beside a key must neither undo its revocation nor hide its commitment."""
+    return _STATUSES.index(key.status), key._record.commitment_salt is not None
 
 
 def _first_layer(key: Key) -> Key:

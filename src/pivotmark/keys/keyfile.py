@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import os
+import re
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -15,6 +17,7 @@ MARKER = "pivotmark_key"  # the field that holds the file's version
 MOST_BYTES = 8 << 20  # room for the largest SynthID table
 _FILE_VERSION = 2
 _FORMAT_VERSION = 1
+_SALT = re.compile("[0-9a-f]{64}")
 
 Status = Literal["active", "retired", "revoked"]
 
@@ -41,6 +44,7 @@ class Record:
     secret: dict[str, Any] = field(repr=False)
     device: str | None
     unit: dict[str, Any]
+    commitment_salt: str | None = field(default=None, repr=False)  # as secret as the secret
 
     @property
     def vocabulary(self) -> Vocabulary | None:
@@ -48,11 +52,18 @@ class Record:
             return None
         return Vocabulary(**{name: value for name, value in self.unit.items() if name != "kind"})
 
+    @property
+    def pinned_unit(self) -> dict[str, Any]:
+        """The unit, without where its files are found."""
+        return {name: value for name, value in self.unit.items() if name not in _WHEREABOUTS}
+
     def checksum(self, version: int = _FILE_VERSION) -> str:
         """Over all that decides the numbers: a slip there would read as "not detected"."""
         parts = [self.scheme, self.format, self.settings, self.secret, self.device]
         if version > 1:
-            parts.append({n: value for n, value in self.unit.items() if n not in _WHEREABOUTS})
+            parts.append(self.pinned_unit)
+        if self.commitment_salt is not None:
+            parts.append(self.commitment_salt)
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
 
@@ -66,13 +77,24 @@ def read_bytes(path: Path, what: str) -> bytes:
     """A small file that holds a secret."""
     if holds_key_contents(str(path)):
         raise PivotmarkError(
-            "a file's name is needed, and this is its contents; `Key.from_json` takes those"
+            "a file's name is needed, and this is its contents; `from_json` takes those"
         )
     try:
         with path.open("rb") as file:
             return file.read(MOST_BYTES + 1)
     except OSError as error:
         raise PivotmarkError(f"cannot read {without_secret_like(what)}: {error.strerror}") from None
+
+
+def from_environment(variable: str, noun: str) -> str:
+    """The contents of a key's or a signer's file, as a secret store hands them in."""
+    if not (content := os.environ.get(variable, "").strip()):
+        raise PivotmarkError(
+            f"no {noun}: give --{noun} FILE, or put a {noun} file's contents in {variable}"
+        )
+    if "{" not in content:
+        raise PivotmarkError(f"{variable} takes a {noun} file's contents; --{noun}, its name")
+    return content
 
 
 def json_object(data: str | bytes, what: str) -> dict[str, Any]:
@@ -109,7 +131,7 @@ def parse(data: str | bytes, what: str) -> Record:
     except (TypeError, KeyError, AttributeError):
         raise PivotmarkError(f"{what} is damaged: a field is missing or unknown") from None
     if not _well_formed(record):
-        raise PivotmarkError(f"{what} is damaged: its name, id, status, dates or unit is malformed")
+        raise PivotmarkError(f"{what} is damaged: its name, id, status, dates, unit or salt is malformed")
     if checksum != record.checksum(version):
         raise PivotmarkError(
             f"{what} is damaged: its secret or settings were changed; restore a backup"
@@ -119,6 +141,8 @@ def parse(data: str | bytes, what: str) -> Record:
 
 def to_json(record: Record) -> str:
     content = {MARKER: _FILE_VERSION, **asdict(record), "checksum": record.checksum()}
+    if record.commitment_salt is None:
+        del content["commitment_salt"]
     return json.dumps(content, indent=2) + "\n"
 
 
@@ -126,13 +150,13 @@ def write(path: Path, record: Record) -> None:
     write_secret(path, to_json(record).encode())
 
 
-def write_secret(path: Path, data: bytes) -> None:
-    with writing(f"the key {path}"):
+def write_secret(path: Path, data: bytes, noun: str = "key") -> None:
+    with writing(f"the {noun} {path}"):
         try:
             with written_whole(path, private=True, replace=False) as draft:
                 draft.write_bytes(data)
         except FileExistsError:
-            raise PivotmarkError(f"{path} exists, and a key is never written over a file") from None
+            raise PivotmarkError(f"{path} exists, and a {noun} is never written over a file") from None
 
 
 def _well_formed(record: Record) -> bool:
@@ -141,6 +165,7 @@ def _well_formed(record: Record) -> bool:
         record.status in get_args(Status)
         and isinstance(record.dates, dict)
         and all(isinstance(text, str) for text in (record.name, record.id, *record.dates.values()))
+        and (record.commitment_salt is None or bool(_SALT.fullmatch(str(record.commitment_salt))))
         and record.unit.keys() <= fields.keys()
         and all(isinstance(record.unit.get(name), kind) for name, kind in fields.items())
     )

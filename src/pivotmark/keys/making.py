@@ -7,6 +7,7 @@ import secrets
 
 from pivotmark.errors import PivotmarkError, unknown_name
 from pivotmark.keys import keyfile
+from pivotmark.keys.commitment import new_salt
 from pivotmark.keys.engines import engine_recipe
 from pivotmark.keys.recipe import Recipe, Values
 from pivotmark.settings import checked
@@ -49,6 +50,7 @@ def new_record(
         secret={n: copy.copy(v) for n, v in values.items() if recipe.settings[n].secret},
         device=device,
         unit=unit,
+        commitment_salt=new_salt(),
     )
 
 

@@ -10,10 +10,11 @@ MASK = "*"
 
 # The fields that hold a secret in key files and in the engines' settings, with a long value.
 _FIELD = re.compile(
-    r"""["'](?:secret|keys?|key_b|hashing_key|secret_key(?:_b)?|sampling_table)\\*["']+\s*:\s*"""
+    r"""["'](?:secret|keys?|key_b|hashing_key|secret_key(?:_b)?|sampling_table|commitment_salt)"""
+    r"""\\*["']+\s*:\s*"""
     r"""(?:\\*["'])*(?P<secret>(?:0[xX]|-)?[0-9a-fA-F]{8,}(?![\w-])|\[[-\d,\s]{16,})"""
 )
-_KEY_FILE = re.compile(r"""["']pivotmark_key\\*["']\s*:""")
+_KEY_FILE = re.compile(r"""["']pivotmark_(?:key|signer)\\*["']\s*:""")
 # What a bare secret looks like: a long number, hexadecimal, or a key file in Base64.
 _SECRET_LIKE = re.compile(r"[0-9a-fA-F]{15,}|(?:eyJ|ew[o0])[\w+/=\s]{40,}")
 
@@ -30,7 +31,7 @@ def holds_key_contents(text: str) -> bool:
 
 
 def is_key_file(text: str) -> bool:
-    """Whether a text is a key file and nothing else, of any key."""
+    """Whether a text is the file of a key or a signer, whichever, and nothing else."""
     return (
         text[:16].lstrip("\ufeff \t\r\n").startswith("{")
         and text[-16:].rstrip().endswith("}")
@@ -68,7 +69,7 @@ class Secrets:
         bare = _bare(text)
         if found := [spelling for spelling in self._long if spelling in bare]:
             text = _masked_at(text, bare, found)
-        if b"key" in bare or b"secret" in bare:
+        if b"key" in bare or b"secret" in bare or b"commitmentsalt" in bare:
             text = _FIELD.sub(_masked_group, text)
         return self._short.sub(_masked_group, text) if short_too and self._short else text
 

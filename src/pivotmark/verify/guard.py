@@ -3,16 +3,25 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from pivotmark.documents.document import Document
+from pivotmark.documents.document import Document, Hashes
 from pivotmark.keys.key import Key
 from pivotmark.keys.secrecy import Secrets, is_key_file, without_secret_like
+
+_BEYOND_GUESSING = 500  # characters; an engine's settings take fewer
 
 
 class Guard:
     """No verdict depends on whether a secret is there, so it neither hides a mark nor tells one."""
 
     def __init__(self, keys: Iterable[Key]) -> None:
-        self._secrets = Secrets(value for key in keys for value in key.secret_values())
+        self._values = [value for key in keys for value in key.secret_values()]
+        self._secrets = Secrets(self._values)
+
+    def add(self, secret: str) -> None:
+        """Mask this secret too, from now on."""
+        if secret not in self._values:
+            self._values = [*self._values, secret]
+            self._secrets = Secrets(self._values)
 
     def to_check(self, document: Document) -> Document:
         """The document with no secret in what a result repeats. A key file becomes an error."""
@@ -38,8 +47,11 @@ class Guard:
         if not isinstance(document.text, str):
             return document
         text = self._secrets.masked(document.text)
+        if text == document.text:
+            return document
         # The hash of a file that holds little but a short secret could be searched.
-        return document if text == document.text else replace(document, text=text, sha256=None)
+        hashes = document.hashes() if len(text) >= _BEYOND_GUESSING else Hashes()
+        return replace(document, text=text, sha256=None, before_masking=hashes)
 
     def name(self, text: str) -> str:
         """A name to show. Strangers get names back from the service, and may try guesses there."""

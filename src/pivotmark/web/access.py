@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 from pivotmark.web.settings import Settings
 
 # These hold nothing that depends on a key, and a browser must load the page to enter the token.
-_NEED_NO_TOKEN = frozenset({"/", "/docs", "/openapi.json", "/healthz"})
+_NEED_NO_TOKEN = frozenset({"/", "/docs", "/openapi.json", "/healthz", "/.well-known/jwks.json"})
 
 
 class Access:

@@ -1,5 +1,7 @@
 """The ASGI application."""
 
+from typing import TYPE_CHECKING
+
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
@@ -15,6 +17,9 @@ from pivotmark.web.large_json import LargeJsonRoute
 from pivotmark.web.pages import add_pages
 from pivotmark.web.service import Caller, Service
 from pivotmark.web.settings import Settings
+
+if TYPE_CHECKING:
+    from pivotmark.receipts.signer import Signer
 
 _FORM_ROUTES = ("/v1/detect/files", "/v1/report", "/v1/columns")
 
@@ -39,7 +44,9 @@ class _ServiceGate(Gate):
             await self._app(scope, limited, send)
 
 
-def create_app(verifier: Verifier | CurrentKeys[Verifier], settings: Settings) -> FastAPI:
+def create_app(
+    verifier: Verifier | CurrentKeys[Verifier], settings: Settings, signer: "Signer | None" = None
+) -> FastAPI:
     app = FastAPI(
         title="pivotmark",
         version=__version__,
@@ -56,6 +63,7 @@ def create_app(verifier: Verifier | CurrentKeys[Verifier], settings: Settings) -
         },
     )
     app.router.route_class = LargeJsonRoute
+    app.state.signer = signer
     service = Service(verifier, settings)
     add_api(app, service)
     add_pages(app, service)

@@ -1,0 +1,1 @@
+"""Signed results (docs/formats.md)."""
