@@ -20,6 +20,10 @@ class MissingExtraError(PivotmarkError, ImportError):
     """A feature's optional packages are not installed."""
 
 
+class InvalidReceipt(PivotmarkError):
+    """A receipt does not hold. The message says why."""
+
+
 class UnmarkedWarning(UserWarning):
     """Text is being written that the key could not mark."""
 

@@ -102,7 +102,8 @@ def test_a_secret_in_a_text_is_masked_in_place_and_hides_no_mark(key, marked_tex
     verifier, document = Verifier(key), Document(f"{key.to_json()} {marked_text}")
     [(shown, result)] = verifier.check_each([document])
     assert result.detected
-    assert shown.text == document.text.replace(SECRET, "*" * 32)
+    salt = json.loads(key.to_json())["commitment_salt"]
+    assert shown.text == document.text.replace(SECRET, "*" * 32).replace(salt, "*" * 64)
     assert not shows(render_report(verifier, [(document, result)]), SECRET)
 
 

@@ -24,6 +24,14 @@ ExcludeOption = Annotated[
         help="Supplied text, such as an assignment, to leave out where it is quoted. Repeatable.",
     ),
 ]
+SignerOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--signer",
+        metavar="SIGNER",
+        help="The file that signs receipts. Without it, PIVOTMARK_SIGNER holds its contents.",
+    ),
+]
 TestOption = Annotated[str, typer.Option("--test", metavar="NAME", help="The statistical test.")]
 AlphaOption = Annotated[
     float,

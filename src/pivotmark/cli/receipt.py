@@ -44,7 +44,11 @@ def check(
     try:
         held = check_receipt(signed, keys, document, commitments=commitment)
     except InvalidReceipt as error:
-        print(json.dumps({"error": str(error)}) if as_json else printable(f"The receipt does not hold: {error}."))
+        print(
+            json.dumps({"error": str(error)})
+            if as_json
+            else printable(f"The receipt does not hold: {error}.")
+        )
         raise typer.Exit(DOES_NOT_HOLD) from None
     if as_json:
         print(json.dumps(held.claims))

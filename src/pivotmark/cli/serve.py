@@ -12,6 +12,7 @@ from pivotmark.cli.options import (
     AlphaOption,
     AssistOption,
     KeysOption,
+    SignerOption,
     TestOption,
 )
 from pivotmark.errors import PivotmarkError, require_extra
@@ -56,6 +57,7 @@ def serve(
     test: TestOption = DEFAULT_TEST,
     alpha: AlphaOption = DEFAULT_ALPHA,
     assist: AssistOption = None,
+    signer: SignerOption = None,
 ) -> None:
     """Serve a page for checking texts and files, and an HTTP API."""
     require_extra("web", "pivotmark serve")
@@ -70,19 +72,29 @@ def serve(
     )
 
     from pivotmark.keys.current import CurrentKeys
-    from pivotmark.keys.key import KEY_VARIABLE
+    from pivotmark.keys.key import KEY_VARIABLE, Key
+    from pivotmark.receipts.issuing import warn_of_uncommitted
+    from pivotmark.receipts.signer import SIGNER_VARIABLE, Signer
     from pivotmark.verify.verifier import Verifier
     from pivotmark.web import server
     from pivotmark.web.app import create_app
     from pivotmark.web.service import warmed_up
 
+    signing = Signer.load(signer) if signer or os.environ.get(SIGNER_VARIABLE) else None
+
+    def verifier_of(keys: list[Key]) -> Verifier:
+        verifier = Verifier(keys, test=test, alpha=alpha, assist=assist)
+        if signing:
+            verifier.guard.add(signing.secret_value())
+            warn_of_uncommitted(keys)
+        return warmed_up(verifier)
+
     with server.listen(host, port) as listener:
-        keys = CurrentKeys(
-            key, lambda keys: warmed_up(Verifier(keys, test=test, alpha=alpha, assist=assist))
-        )
-        for secret in (KEY_VARIABLE, TOKEN_VARIABLE):  # the processes that read uploads get neither
+        keys = CurrentKeys(key, verifier_of)
+        # The processes that read uploads get none of these.
+        for secret in (KEY_VARIABLE, SIGNER_VARIABLE, TOKEN_VARIABLE):
             os.environ.pop(secret, None)
-        app = create_app(keys, settings)
+        app = create_app(keys, settings, signing)
         print(f"Serving on {server.url_of(listener)} (Ctrl+C stops it)", flush=True)
         with keys.watching():
             server.run(app, listener, settings.proxies)

@@ -29,11 +29,12 @@ def own_output(path: str | os.PathLike[str]) -> Kind | None:
         head = file.read(_HEAD)
         if _REPORT.match(head):
             return "report"
-        if _CSV.match(head):
+        suffix = os.path.splitext(path)[1].lower()
+        if suffix == ".csv" and _CSV.match(head):
             return "table" if _CSV_AS_WRITTEN.match(head) else "edited table"
-        if _RECEIPT.fullmatch(head):
+        if suffix == ".jws" and _RECEIPT.fullmatch(head):
             return "receipt"
-        if head.startswith(b"PK") and os.fspath(path).lower().endswith(".xlsx"):
+        if suffix == ".xlsx":
             return _workbook(file)
     return None
 
@@ -48,3 +49,7 @@ def _workbook(file: BinaryIO) -> Kind | None:
             if f"<dc:title>{TABLE_TITLE}<".encode() in properties.read(_HEAD):
                 return "edited table"
     return None
+
+
+def is_own_report(path: str | os.PathLike[str]) -> bool:
+    return own_output(path) == "report"

@@ -131,7 +131,9 @@ def parse(data: str | bytes, what: str) -> Record:
     except (TypeError, KeyError, AttributeError):
         raise PivotmarkError(f"{what} is damaged: a field is missing or unknown") from None
     if not _well_formed(record):
-        raise PivotmarkError(f"{what} is damaged: its name, id, status, dates, unit or salt is malformed")
+        raise PivotmarkError(
+            f"{what} is damaged: its name, id, status, dates, unit or salt is malformed"
+        )
     if checksum != record.checksum(version):
         raise PivotmarkError(
             f"{what} is damaged: its secret or settings were changed; restore a backup"
@@ -156,7 +158,9 @@ def write_secret(path: Path, data: bytes, noun: str = "key") -> None:
             with written_whole(path, private=True, replace=False) as draft:
                 draft.write_bytes(data)
         except FileExistsError:
-            raise PivotmarkError(f"{path} exists, and a {noun} is never written over a file") from None
+            raise PivotmarkError(
+                f"{path} exists, and a {noun} is never written over a file"
+            ) from None
 
 
 def _well_formed(record: Record) -> bool:

@@ -23,7 +23,10 @@ def explained(receipt: Receipt) -> Iterator[Line]:
     about += [f"{part} {content[part]}" for part in ("row", "column") if part in content]
     if about:
         yield "About", f"{', '.join(about)} (as whoever sent it named it)"
-    yield "Document", receipt.document or "Not compared. Give the document to see if it is this one."
+    yield (
+        "Document",
+        receipt.document or "Not compared. Give the document to see if it is this one.",
+    )
     yield from _verdict(result, claims["settings"]["alpha"])
     if sources := claims["settings"]["excluded"]:
         names = ", ".join(source["name"] or "a supplied text" for source in sources)
@@ -45,12 +48,18 @@ def _verdict(result: dict[str, Any], alpha: float) -> Iterator[Line]:
         if result.get("key_status") == "revoked":
             yield "Caution", wording.REVOKED
     elif verdict == "not_detected":
-        yield "Meaning", "The signer's mark was not found. That does not show that a person wrote it."
+        yield (
+            "Meaning",
+            "The signer's mark was not found. That does not show that a person wrote it.",
+        )
     if own := result.get("own"):
         others = wording.counted(result["shared_with"], "other document")
         rest = wording.VERDICT_NAMES[own["verdict"]].lower()
         flagged = "" if result["flagged"] else " It is not flagged."
-        yield "Shared", f"Evidence lies in text shared with {others}. Its own text: {rest}.{flagged}"
+        yield (
+            "Shared",
+            f"Evidence lies in text shared with {others}. Its own text: {rest}.{flagged}",
+        )
     if unread := result.get("unread"):
         yield "Not read", "; ".join(unread)
 
@@ -60,7 +69,9 @@ def _key(keys: dict[str, Any], committed: int | None) -> str:
         which = "The key has the commitment that you gave"
         if keys["count"] > 1:
             which = f"Of {keys['count']:,} keys tried, {committed:,} matched a commitment you gave"
-        return f"{which}. If that was published before the text was seen, the key was fixed in time."
+        return (
+            f"{which}. If that was published before the text was seen, the key was fixed in time."
+        )
     named = [keys["detected_by"]] if "detected_by" in keys else keys.get("commitments")
     if named is not None and not any(named):
         return "It names no commitment, so it cannot show that the key was fixed before the text."

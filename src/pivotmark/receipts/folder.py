@@ -55,7 +55,8 @@ class Folder:
         with writing(f"receipts into {path}"):
             path.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=path).close()
-        self.path, self.saved, self._names = path, 0, _Names()
+        self.path, self._names = path, _Names()
+        self.passed_over = False  # whether an earlier file had a name that was wanted
         folders = {name if os.path.isdir(name) else os.path.dirname(name) for name in inputs}
         self._ways = [os.path.join(each, "") for each in sorted(folders, key=len, reverse=True)]
 
@@ -67,6 +68,7 @@ class Folder:
         while True:
             path = self.path / self._names.next_for(document_id)
             if os.path.lexists(path):
+                self.passed_over = True
                 continue
             with writing(f"the receipt {path}"):
                 try:
@@ -74,7 +76,6 @@ class Folder:
                         draft.write_bytes(receipt.encode())
                 except FileExistsError:  # another run has just taken the name
                     continue
-            self.saved += 1
             return path.name
 
 

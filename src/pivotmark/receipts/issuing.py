@@ -1,6 +1,7 @@
 """From a result to its receipt."""
 
 import hashlib
+import logging
 import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,7 @@ from pivotmark.documents.document import Document
 from pivotmark.receipts.signer import Signer
 
 if TYPE_CHECKING:
+    from pivotmark.keys.key import Key
     from pivotmark.verify.result import Result
     from pivotmark.verify.verifier import Verifier
 
@@ -79,6 +81,16 @@ class Issuer:
                 sources[same].pop("text_sha256", None)
             sources.setdefault(same, {"name": name} | hashes)
         return list(sources.values())
+
+
+def warn_of_uncommitted(keys: Iterable["Key"]) -> None:
+    for key in keys:
+        if key.commitment is None:
+            logging.getLogger("pivotmark").warning(
+                "receipts cannot show that key %r was fixed in advance: `pivotmark key commit` "
+                "gives it a commitment",
+                key.name,
+            )
 
 
 def joint_commitment(commitments: Iterable[str]) -> str:

@@ -87,7 +87,11 @@ class Signer:
         if content[_MARKER] != 1:
             raise PivotmarkError(f"{what} has a version that this pivotmark does not know; upgrade")
         name, secret = content.get("name"), content.get("secret")
-        if isinstance(name, str) and isinstance(secret, str) and re.fullmatch("[0-9a-f]{64}", secret):
+        if (
+            isinstance(name, str)
+            and isinstance(secret, str)
+            and re.fullmatch("[0-9a-f]{64}", secret)
+        ):
             signer = cls(name, secret)
             if signer.id == content.get("id"):
                 return signer

@@ -16,7 +16,7 @@ _MONTHS = "jan|feb|fév|mar|mär|mrz|apr|avr|abr|ma[iy]|ju[inl]|aug|aoû|ago|sep
 _MONTH = rf"(?:{_MONTHS}|ene)(?:r?uary?|ch|z|il|e|y|i|ust|t|t?ember|ober)?"
 # What a spreadsheet runs as a formula, or turns into a number, date, time, error or truth value.
 _CONVERTED = re.compile(
-    rf"""\s*(?:[-=+@＝＋－＠'#].*|true|false|wahr|falsch|vrai|faux
+    rf"""\s*+(?:[-=+@＝＋－＠'#].*|true|false|wahr|falsch|vrai|faux
     |(?=.*\d)(?:[\W\d]|{_MONTH}|(?:(?<=\d)|(?<=\d\ ))(?:[etz年月日]|[ap]m?))++)\s*""",
     re.IGNORECASE | re.VERBOSE,
 )
