@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from pivotmark.documents.document import Document
     from pivotmark.documents.inputs import read_inputs
     from pivotmark.errors import PivotmarkError, UnmarkedWarning
+    from pivotmark.generate.adapters.llama_cpp_python import for_llama_cpp
     from pivotmark.generate.sampler import Sampler
     from pivotmark.generate.transformers_hook import for_transformers
     from pivotmark.generate.writer import Sampling, Writer
@@ -28,6 +29,7 @@ __all__ = [
     "UnmarkedWarning",
     "Verifier",
     "Writer",
+    "for_llama_cpp",
     "for_transformers",
     "load_keys",
     "read_inputs",
@@ -47,6 +49,7 @@ _HOMES = {
     "UnmarkedWarning": "errors",
     "Verifier": "verify.verifier",
     "Writer": "generate.writer",
+    "for_llama_cpp": "generate.adapters.llama_cpp_python",
     "for_transformers": "generate.transformers_hook",
     "load_keys": "keys.key",
     "read_inputs": "documents.inputs",
