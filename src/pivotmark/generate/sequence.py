@@ -68,8 +68,9 @@ class MarkedSequence:
         weights = np.asarray(probabilities, np.float64)
         if weights.shape != (len(spelt),):
             raise PivotmarkError(f"{len(spelt)} candidates need as many probabilities, in one row")
-        total = float(weights.sum())
-        if not 0 < total < math.inf or weights.min() < 0:
+        listed = weights.tolist()  # for a few numbers, NumPy's reductions cost far more
+        total = sum(listed)
+        if not 0 < total < math.inf or min(listed) < 0:
             raise PivotmarkError("probabilities must be finite, not negative (or logs), not all 0")
         if sampled is not None and _bytes(sampled) not in spelt:
             # Its own probability is unknown, but no larger than any in the list.

@@ -76,10 +76,10 @@ class _ByToken:
         step, sequence = await continuation.step(new_seed(self._rng)), self._sequence
         if sequence is None:
             return Stretch([step.sampled], step.finish_reason)
-        if not step.is_open:
+        is_keyed = not sequence.in_opening
+        if not step.is_open or (is_keyed and len(step.candidates) == 1):
             sequence.append(step.sampled.piece)
             return Stretch([step.sampled], step.finish_reason)
-        is_keyed = len(step.candidates) > 1 and not sequence.in_opening
         probabilities = [probability for probability, _ in step.candidates.values()]
         piece = sequence.choose(list(step.candidates), probabilities, step.sampled.piece)
         return Stretch([Token(piece, step.candidates[piece][1])], step.finish_reason, is_keyed)

@@ -164,7 +164,7 @@ class Client:
 
     async def _whole(self, connection: Connection, data: bytes, timeout: float) -> Json:
         parts = [data]
-        while parts[-1]:
+        while not connection.is_read:
             parts.append(await self._read(connection, timeout))
         return _checked(connection.status, b"".join(parts))
 

@@ -1,6 +1,7 @@
 """One answer as it is being marked: its words so far, and the choice of its next piece."""
 
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +39,7 @@ class Spellings(NamedTuple):
     def of(cls, pieces: Sequence[bytes]) -> "Spellings":
         lengths = [0, *map(len, pieces)]
         data = np.frombuffer(b"".join([*pieces, b"\0"]), np.uint8)  # every start can be read
-        return cls(data, np.cumsum(lengths), max(lengths))
+        return cls(data, np.array(list(accumulate(lengths))), max(lengths))
 
 
 class Answer:
