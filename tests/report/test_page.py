@@ -131,7 +131,7 @@ def test_a_sentence_without_evidence_is_not_highlighted(verifier, key, marked_te
     page = report(verifier, Document(f"{marked_text}. {put_in} {marked_words(key, 200, seed=5)}"))
     assert not any("teacher" in mark.text() for mark in page.css("mark"))
     assert put_in in "".join(part.text() for part in page.css(".text .unproven"))
-    assert re.search(r"marked\d\d% to 100%", words(page))
+    assert "not every sentence there has evidence" in words(page)
 
 
 def test_the_command_in_a_report_repeats_the_check(key_path, marked_text, tmp_path):

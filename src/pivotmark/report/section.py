@@ -1,6 +1,5 @@
 """What a page shows of one document."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
@@ -48,16 +47,6 @@ class Section:
         if self.result.own:
             return sum(passage.end - passage.start for passage in self.passages) / self.length
         return self.result.share.estimate if self.result.share else 0.0
-
-    @property
-    def highlighted(self) -> float:
-        """The same, without the sentences that have no evidence of their own."""
-        sizes: Counter[str | None] = Counter()
-        for stretch in self.stretches:
-            sizes[stretch.kind] += len(stretch.text)
-        if not sizes["unproven"]:
-            return self.in_passages
-        return self.in_passages * sizes["marked"] / (sizes["marked"] + sizes["unproven"])
 
 
 def section(verifier: "Verifier", number: int, document: Document, result: Result) -> Section:
