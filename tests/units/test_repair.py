@@ -86,6 +86,7 @@ def test_a_models_own_curly_quotes_stay_in_play():
     [
         CLEAN,
         "",
+        "All work and no play makes Jack a dull boy, said the old man twice.\n" * 9,
         "Он сказал: «Это не так…» — и открыл Windows, а с ним и сор. Всё “хорошо”.",
         "　　他說：“今天天氣很好…”我們用ＡＢＣ去公園。",
         "می\u200cخواهم بروم",

@@ -40,7 +40,8 @@ def judge_breaks(text: np.ndarray, lines: np.ndarray, suspect: bool) -> np.ndarr
             filled += 1
             if width == lines[row - 1, END] - lines[row - 1, START]:
                 inked = lines[row, LAST] - lines[row, FIRST] - 3 * lines[row, DOUBLED]
-                as_wide += inked >= width - 2  # padded lines are equally wide too
+                # Padded lines are equally wide too, and so are sentences from one template.
+                as_wide += inked >= width - 2 and not ends_sentence(text, lines[row, LAST])
                 cut_width = width
     if as_wide < 3 or 5 * as_wide < 3 * filled:
         cut_width = -1
