@@ -205,9 +205,9 @@ def test_columns_are_offered_and_no_option_of_the_command_is_named(client):
     files = [("x.zip", saved.getvalue()), ("t.csv", "id,text\n1,a\n"), ("e.txt", PLAIN)]
     reply = client.post("/v1/columns", files=[("files", file) for file in files])
     assert reply.json()["files"] == [
-        {"columns": ["who", "reply.body"], "must_choose": True},
-        {"columns": ["id", "text"], "must_choose": False},
-        {"columns": [], "must_choose": False},
+        {"columns": ["who", "reply.body"], "must_choose": True, "is_result": False},
+        {"columns": ["id", "text"], "must_choose": False, "is_result": False},
+        {"columns": [], "must_choose": False, "is_result": False},
     ]
     assert upload(client, files[0]).json()["results"][0]["error"].endswith("field 'column'")
 

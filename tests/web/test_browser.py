@@ -1,14 +1,18 @@
+import base64
 import csv
 import io
+import json
 import os
 import re
 import shutil
+import zipfile
 
 import pypdfium2
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from pivotmark import render_report
+from pivotmark.receipts.signer import Signer
 
 CHROMIUM = shutil.which("chromium")
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="no `chromium` on PATH")
@@ -103,6 +107,16 @@ def test_editing_the_text_takes_the_old_verdict_away(page):
     expect(page.get_by_text("does not mean that a person wrote")).to_be_visible()
     page.get_by_label("Paste a text").press("a")
     expect(page.locator("#outcome")).to_be_hidden()
+
+
+def saved(page, label):
+    with page.expect_download() as download:
+        page.get_by_role("link", name=label).click()
+    return download.value.path().read_bytes()
+
+
+def claims(receipt):
+    return json.loads(base64.urlsafe_b64decode(receipt.split(b".")[1] + b"=="))
 
 
 def test_uploads_give_an_overview_that_sorts_also_when_saved(page, marked_text, tmp_path):
@@ -304,15 +318,23 @@ def test_printing_gives_the_report_without_the_form(page, key, marked_text):
     assert "Paste a text" not in printed
 
 
-def test_the_token_turns_a_verdict_into_a_report(page, serving, marked_text):
-    with serving("--public", PIVOTMARK_TOKEN=TOKEN) as (address, _):
+def test_the_token_turns_verdicts_into_scores(page, serving, marked_text, tmp_path):
+    Signer.new().save(signer := tmp_path / "signer.json")
+    with serving("--public", "--signer", signer, PIVOTMARK_TOKEN=TOKEN) as (address, _):
         page.goto(address)
         check(page, marked_text)
         expect(page.locator(".headline")).to_have_text("Watermark detected")
         assert page.locator("mark, .plot, .figures").count() == 0
+        assert set(claims(saved(page, "Signed receipt"))["result"]) == {"id", "verdict"}
+        assert b"p_value" not in saved(page, "Table as CSV")
         page.get_by_label("Access token").fill("wrong")
         check(page)
         expect(page.get_by_role("alert")).to_contain_text("missing or wrong")
         page.get_by_label("Access token").fill(TOKEN)
-        check(page)
+        check(page, files=[("plain.txt", PLAIN.encode())])
         expect(page.locator("mark").first).to_be_visible()
+        page.reload()
+    assert b"p_value" in saved(page, "Table as CSV")
+    assert zipfile.ZipFile(io.BytesIO(saved(page, "Table for Excel"))).testzip() is None
+    receipts = zipfile.ZipFile(io.BytesIO(saved(page, "Signed receipts")))
+    assert claims(receipts.read("Pasted_text.jws"))["result"]["log10_pvalue"] < -4

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from pivotmark.documents.columns import Columns
+from pivotmark.documents.own_reports import own_output_in
 from pivotmark.documents.stack import read_stream
 
 _NO_SUCH_COLUMN = "\0"
@@ -15,12 +16,13 @@ _MOST_ROWS, _MOST_NAMES, _LONGEST_NAME = 1_000, 500, 2_000
 class Offer(NamedTuple):
     columns: list[str]
     must_choose: bool  # whether a table has no column that is read by default
+    is_result: bool = False  # a report, table or receipt of ours, which a folder leaves out
 
 
 def offer_of(name: str, data: bytes) -> Offer:
-    if names := _names_where_missing(name, data, ()):
-        return Offer(names, must_choose=True)
-    return Offer(_names_where_missing(name, data, (_NO_SUCH_COLUMN,)), must_choose=False)
+    lacking = _names_where_missing(name, data, ())
+    names = lacking or _names_where_missing(name, data, (_NO_SUCH_COLUMN,))
+    return Offer(names, bool(lacking), own_output_in(name, io.BytesIO(data)) is not None)
 
 
 def _names_where_missing(name: str, data: bytes, texts: tuple[str, ...]) -> list[str]:

@@ -26,17 +26,20 @@ def own_output(path: str | os.PathLike[str]) -> Kind | None:
     if not os.path.isfile(path):  # opening a pipe would wait for ever
         return None
     with suppress(OSError), open(path, "rb") as file:
-        head = file.read(_HEAD)
-        if _REPORT.match(head):
-            return "report"
-        suffix = os.path.splitext(path)[1].lower()
-        if suffix == ".csv" and _CSV.match(head):
-            return "table" if _CSV_AS_WRITTEN.match(head) else "edited table"
-        if suffix == ".jws" and _RECEIPT.fullmatch(head):
-            return "receipt"
-        if suffix == ".xlsx":
-            return _workbook(file)
+        return own_output_in(os.fspath(path), file)
     return None
+
+
+def own_output_in(name: str, file: BinaryIO) -> Kind | None:
+    head = file.read(_HEAD)
+    if _REPORT.match(head):
+        return "report"
+    suffix = os.path.splitext(name)[1].lower()
+    if suffix == ".csv" and _CSV.match(head):
+        return "table" if _CSV_AS_WRITTEN.match(head) else "edited table"
+    if suffix == ".jws" and _RECEIPT.fullmatch(head):
+        return "receipt"
+    return _workbook(file) if suffix == ".xlsx" else None
 
 
 def _workbook(file: BinaryIO) -> Kind | None:

@@ -14,6 +14,7 @@ from pivotmark.report.page import render_report
 from pivotmark.report.templating import environment
 from pivotmark.verify.result import Result
 from pivotmark.web import reference, schemas
+from pivotmark.web.attachments import attachments
 from pivotmark.web.refusals import json_reply
 from pivotmark.web.service import Caller, Service
 from pivotmark.web.uploads import name_of, offers_in, with_columns
@@ -30,7 +31,8 @@ def add_pages(app: FastAPI, service: Service) -> None:
     async def home() -> HTMLResponse:
         quota = settings.quota(trusted=not settings.public)
         takes = {"max_body": settings.max_body, "quota": quota, "reads_pictures": reads_pictures}
-        return HTMLResponse(_page("home.html", **access, **takes))
+        signs = app.state.signer is not None
+        return HTMLResponse(_page("home.html", **access, **takes, signs=signs))
 
     @app.get("/docs", include_in_schema=False)
     async def docs() -> HTMLResponse:
@@ -45,7 +47,8 @@ def add_pages(app: FastAPI, service: Service) -> None:
             page = await to_thread.run_sync(_report, request.user, checked, form)
             if "from_page" not in form:
                 return HTMLResponse(page)
-            return json_reply({"report": page, "downloads": []})
+            downloads = await to_thread.run_sync(attachments, request, checked)
+            return json_reply({"report": page, "downloads": downloads})
 
     @app.post("/v1/columns", response_model=schemas.Offers, openapi_extra=schemas.FORM_OF_FILES)
     async def columns(request: Request) -> Response:

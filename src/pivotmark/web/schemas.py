@@ -104,6 +104,7 @@ class Offer(BaseModel):
 
     columns: list[str] = Field(description="Their names; none for a file that holds no table.")
     must_choose: bool = Field(description="Whether none of them is read unless it is chosen.")
+    is_result: bool = Field(description="Whether the file is an earlier report, table or receipt.")
 
 
 class Offers(BaseModel):

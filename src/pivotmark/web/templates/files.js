@@ -1,9 +1,9 @@
 // The list of files to check, and the choice of each table's columns.
 const MAY_HOLD_TABLES = /\.(csv|tsv|xlsx|ods|parquet|json|jsonl|ndjson|zip|tar|tgz|gz|bz2|zst|eml|mbox)$/i;
 const UNSEEN = /(^|\/)(\.|~\$|__MACOSX\/)/;
-const OWN_REPORT = /^\s*<!doctype html>.*?Content-Security-Policy.*?<title>Watermark report/s;
-const chosen = []; // { path, file, row, excluded, offer }; `offer` is a table's columns, once known
-const toCheck = () => chosen.filter((entry) => !entry.excluded);
+const MAY_BE_A_RESULT = /\/.*\.(html?|jws)$/i;
+const chosen = []; // { path, file, row, excluded, skipped, offer }; `offer` is a table's columns, once known
+const toCheck = () => chosen.filter((entry) => !entry.excluded && !entry.skipped);
 
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const inBytes = (size) => (size < 1e6 ? `${Math.ceil(size / 1e3)} kB` : `${(size / 1e6).toFixed(1)} MB`);
@@ -16,7 +16,7 @@ const isReadable = (file) => new Response(file).arrayBuffer().then((bytes) => by
 async function addFiles(found, excluded) {
   let leftOut = 0;
   for (const { path, file } of found.sort((a, b) => a.path.localeCompare(b.path, "en", { numeric: true }))) {
-    if (path.includes("/") && (UNSEEN.test(path.slice(path.indexOf("/"))) || (await isOwnReport(file)))) {
+    if (path.includes("/") && UNSEEN.test(path.slice(path.indexOf("/")))) {
       leftOut += 1;
       continue;
     }
@@ -27,10 +27,6 @@ async function addFiles(found, excluded) {
     listFile({ path, file, excluded, row: fromTemplate("file") });
   }
   sumUp(leftOut);
-}
-
-async function isOwnReport(file) {
-  return /\.html?$/i.test(file.name) && OWN_REPORT.test(await file.slice(0, 2048).text().catch(() => ""));
 }
 
 function listFile(entry) {
@@ -58,7 +54,7 @@ function removeFile(entry) {
 function sumUp(leftOut = 0) {
   const files = toCheck();
   const parts = files.length ? [`${counted(files.length, "file")} to check, ${inBytes(sizeOf(files))}.`] : [];
-  if (leftOut) parts.push(`Skipped: ${counted(leftOut, "hidden file")} or earlier report${leftOut === 1 ? "" : "s"}.`);
+  if (leftOut) parts.push(`Skipped: ${counted(leftOut, "hidden file")}.`);
   byId("summary").textContent = parts.join(" ");
 }
 
@@ -89,7 +85,7 @@ let asking = Promise.resolve();
 const offerColumns = () => (asking = asking.catch(() => {}).then(askForColumns));
 
 async function askForColumns() {
-  const tables = toCheck().filter((entry) => !entry.offer && MAY_HOLD_TABLES.test(entry.path));
+  const tables = toCheck().filter((entry) => !entry.offer && (MAY_HOLD_TABLES.test(entry.path) || MAY_BE_A_RESULT.test(entry.path)));
   if (!tables.length || sizeOf(tables) > document.forms[0].dataset.maxBody) return;
   const body = new FormData();
   for (const { path, file } of tables) body.append("files", file, path);
@@ -99,6 +95,11 @@ async function askForColumns() {
 
 function showColumns(entry, offer) {
   entry.offer = offer;
+  if (offer.is_result && entry.path.includes("/")) {
+    entry.skipped = true;
+    entry.row.querySelector(".size").textContent = "skipped: an earlier result";
+    return sumUp();
+  }
   if (!offer.columns.length) return;
   const choice = fromTemplate("columns");
   for (const name of offer.columns) {

@@ -43,7 +43,7 @@ function watchPulse(onSilence) {
   const heard = () => (unanswered = 0);
   const timer = setInterval(() => {
     if (++unanswered * SECONDS_BETWEEN_PINGS >= SECONDS_OF_SILENCE) return onSilence();
-    fetch("healthz", { signal: stopped.signal }).then((reply) => reply.ok && heard(), () => {});
+    fetch("healthz", { signal: stopped.signal }).then((reply) => reply.status < 500 && heard(), () => {});
   }, SECONDS_BETWEEN_PINGS * 1000);
   const stop = () => {
     clearInterval(timer);
