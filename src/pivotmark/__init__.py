@@ -7,33 +7,42 @@ if TYPE_CHECKING:
     from pivotmark import stats
     from pivotmark.documents.document import Document
     from pivotmark.documents.inputs import read_inputs
-    from pivotmark.errors import PivotmarkError, UnmarkedWarning
+    from pivotmark.errors import InvalidReceipt, PivotmarkError, UnmarkedWarning
     from pivotmark.generate.adapters.llama_cpp_python import for_llama_cpp
     from pivotmark.generate.sampler import Sampler
     from pivotmark.generate.transformers_hook import for_transformers
     from pivotmark.generate.writer import Sampling, Writer
     from pivotmark.keys.key import Key, load_keys
     from pivotmark.lab.experiments import run as run_experiment
+    from pivotmark.receipts.checking import check_receipt
+    from pivotmark.receipts.issuing import Issuer
+    from pivotmark.receipts.signer import Signer
     from pivotmark.report.page import render_report
+    from pivotmark.report.table import render_table
     from pivotmark.verify.result import Result
     from pivotmark.verify.verifier import Verifier
 
 __version__ = "0.1.0"
 __all__ = [
     "Document",
+    "InvalidReceipt",
+    "Issuer",
     "Key",
     "PivotmarkError",
     "Result",
     "Sampler",
     "Sampling",
+    "Signer",
     "UnmarkedWarning",
     "Verifier",
     "Writer",
+    "check_receipt",
     "for_llama_cpp",
     "for_transformers",
     "load_keys",
     "read_inputs",
     "render_report",
+    "render_table",
     "run_experiment",
     "stats",
 ]
@@ -41,19 +50,24 @@ __all__ = [
 # Loaded on first use, so that `pivotmark --help` pays for none of them.
 _HOMES = {
     "Document": "documents.document",
+    "InvalidReceipt": "errors",
+    "Issuer": "receipts.issuing",
     "Key": "keys.key",
     "PivotmarkError": "errors",
     "Result": "verify.result",
     "Sampler": "generate.sampler",
     "Sampling": "generate.writer",
+    "Signer": "receipts.signer",
     "UnmarkedWarning": "errors",
     "Verifier": "verify.verifier",
     "Writer": "generate.writer",
+    "check_receipt": "receipts.checking",
     "for_llama_cpp": "generate.adapters.llama_cpp_python",
     "for_transformers": "generate.transformers_hook",
     "load_keys": "keys.key",
     "read_inputs": "documents.inputs",
     "render_report": "report.page",
+    "render_table": "report.table",
     "run_experiment": "lab.experiments:run",
 }
 

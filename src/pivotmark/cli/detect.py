@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,8 +18,10 @@ from pivotmark.cli.options import (
     ExcludeOption,
     IdColumnOption,
     KeysOption,
+    SignerOption,
     TestOption,
 )
+from pivotmark.errors import PivotmarkError
 
 if TYPE_CHECKING:
     from pivotmark.documents.document import Document
@@ -63,6 +66,15 @@ def detect(
     report: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Also write a printable page.")
     ] = None,
+    table: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.csv|.xlsx", help="Also write a spreadsheet of the verdicts."),
+    ] = None,
+    signer: SignerOption = None,
+    receipts: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Also write a signed result for each document."),
+    ] = None,
 ) -> None:
     """Check documents for the watermark: is it there, how much, and where?"""
     from pivotmark.jit import start_interpreted
@@ -75,10 +87,18 @@ def detect(
     from pivotmark.verify.together import ROUND
     from pivotmark.verify.verifier import Verifier
 
+    read = [
+        str(name) for name in (*inputs, *(key or ()), reference, signer, *(exclude or ())) if name
+    ]
+    saving = None
+    if table or signer or receipts:
+        from pivotmark.cli.saving import Saving
+
+        if report and table and report.resolve() == table.resolve():
+            raise PivotmarkError("--report and --table name the same file")
+        saving = Saving(table, signer, receipts, inputs, read)
     if report is not None:
-        check_report_path(
-            report, [*inputs, *map(str, key or ()), *filter(None, [reference]), *(exclude or ())]
-        )
+        check_report_path(report, read)
     verifier = Verifier(
         load_keys(key),
         test=test,
@@ -97,15 +117,16 @@ def detect(
         ),
         printed=report is None,
     )
-    if report is not None:  # first, so that a reader who leaves early does not cost the report
-        checked = list(checked)
-        write_report(report, verifier, checked, command_line(context, without=_OUTPUTS))
-    if as_json:
-        errors = _print_json(checked)
-    else:
-        from pivotmark.report.terminal import show
+    with saving.of(verifier, checked) if saving else nullcontext(checked) as checked:
+        if report is not None:  # first, so that a reader who leaves early does not cost the report
+            checked = list(checked)
+            write_report(report, verifier, checked, command_line(context, without=_OUTPUTS))
+        if as_json:
+            errors = _print_json(checked)
+        else:
+            from pivotmark.report.terminal import show
 
-        errors = show(checked, verifier)["error"]
+            errors = show(checked, verifier)["error"]
     if errors:
         raise typer.Exit(SOME_NOT_CHECKED)
 

@@ -52,7 +52,3 @@ def _workbook(file: BinaryIO) -> Kind | None:
             if f"<dc:title>{TABLE_TITLE}<".encode() in properties.read(_HEAD):
                 return "edited table"
     return None
-
-
-def is_own_report(path: str | os.PathLike[str]) -> bool:
-    return own_output(path) == "report"

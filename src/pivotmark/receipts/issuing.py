@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 VERSION = 1
 _MOST_LISTED = 32  # commitments; more would swell every receipt
-_PUBLIC_RESULT = ("id", "verdict", "unread", "error")
 
 
 class Issuer:
@@ -46,13 +45,13 @@ class Issuer:
         """The receipt, as a compact JWS. `at` is a Unix time, by default now."""
         if isinstance(document, str):
             document = Document(document)
-        row, keys = result.to_dict(), self._keys
+        keys = self._keys
         if self._public:
             # Not masked: whether a hash is there would confirm a stranger's guess at a secret.
-            row = {name: row[name] for name in _PUBLIC_RESULT if name in row}
+            row = result.to_public_dict()
         else:
             document = self._guard.to_show(document)
-            row["flagged"] = result.flagged
+            row = result.to_dict() | {"flagged": result.flagged}
             if result.detected and result.key_id:
                 keys = keys | {"detected_by": self._commitments[result.key_id]}
         part = {"row": document.row_name, "column": document.column}

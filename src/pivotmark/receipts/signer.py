@@ -53,7 +53,7 @@ class Signer:
 
     def to_json(self) -> str:
         """The signer file's contents, for a secret store. They hold the secret."""
-        content = {_MARKER: 1, "name": self.name, "id": self.id, "secret": self._secret}
+        content = {_MARKER: 1, "name": self.name, "kid": self.id, "secret": self._secret}
         return json.dumps(content, indent=2) + "\n"
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -93,7 +93,7 @@ class Signer:
             and re.fullmatch("[0-9a-f]{64}", secret)
         ):
             signer = cls(name, secret)
-            if signer.id == content.get("id"):
+            if signer.id == content.get("kid"):
                 return signer
         raise PivotmarkError(f"{what} is damaged: its fields were changed; restore a backup")
 

@@ -2,8 +2,8 @@
 
 import re
 
-# Controls, direction overrides and lone surrogates: all that can move or repaint a terminal.
-_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202d\u202e\ud800-\udfff]")
+# All that can move or repaint a terminal (controls, direction overrides), or is no character.
+_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202d\u202e\ud800-\udfff\ufffe\uffff]")
 # Hebrew and Arabic need these direction marks, which unlike an override never reverse a word.
 _END_EMBEDDING, _END_ISOLATE = "\u202c", "\u2069"
 _ENDED_BY = dict.fromkeys("\u202a\u202b", _END_EMBEDDING) | dict.fromkeys(

@@ -115,10 +115,7 @@ def _cells(document: Document, result: Result) -> dict[str, Cell]:
         "group": result.group,
         "own_verdict": own.verdict if own else None,
         "own_p_value": _pvalue(own.log10_pvalue) if own and own.verdict != "too_short" else None,
-        "findings": "; ".join(
-            wording.counted(count, f"{kind.replace('_', '-')} character")
-            for kind, count in (result.findings or {}).items()
-        ),
+        "findings": "; ".join(wording.findings(result)),
         "unread": "; ".join(result.unread),
         "note": " ".join(filter(None, notes)),
         "key": result.key,

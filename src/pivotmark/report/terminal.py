@@ -86,7 +86,7 @@ def show(checked: Iterable[tuple[Document, Result]], verifier: "Verifier") -> Co
 def _headline(result: Result, alone: bool) -> Text:
     notes = [result.error or ""] if result.verdict == "error" else []
     if not alone and result.verdict == "not_detected":
-        notes += [f"p = {probability(result.log10_pvalue or 0.0)}", *_findings(result)]
+        notes += [f"p = {probability(result.log10_pvalue or 0.0)}", *wording.findings(result)]
         notes += [f"not read: {part}" for part in result.unread[:2]]
     if not alone and result.excluded and not result.detected:
         notes.append("supplied text left out")
@@ -187,7 +187,7 @@ def _facts(result: Result, verifier: "Verifier") -> Iterator[tuple[str, str]]:
         yield "Repaired", ", ".join(result.repairs)
     if result.unread:
         yield "Not read", "; ".join(result.unread)
-    if found := _findings(result):
+    if found := wording.findings(result):
         yield "Found", f"{' and '.join(found)}; these can hide a mark, or come from copying"
 
 
@@ -211,11 +211,6 @@ def _intact(intact: Intact) -> str:
         return f"at least {int(100 * intact.low)}% of the passages (a lower bound: it may be all)"
     interval = f"{percent(intact.low)} to {percent(intact.high)}"
     return f"{percent(intact.estimate)} of the passages (95% interval: {interval})"
-
-
-def _findings(result: Result) -> list[str]:
-    found = result.findings or {}
-    return [counted(count, f"{kind.replace('_', '-')} character") for kind, count in found.items()]
 
 
 def _place(passage: Passage, result: Result, of_text: bool) -> str:

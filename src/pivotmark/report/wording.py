@@ -109,6 +109,11 @@ def could_be_chance(count: int, fdr: float) -> str:
     )
 
 
+def findings(result: "Result") -> list[str]:
+    found = result.findings or {}
+    return [counted(count, f"{kind.replace('_', '-')} character") for kind, count in found.items()]
+
+
 def excluded(result: "Result") -> str | None:
     if not result.excluded:
         return None

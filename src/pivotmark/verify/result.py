@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from pivotmark.verify.judge import Trial
 
 Verdict = Literal["detected", "not_detected", "too_short", "error"]
+# All that a stranger learns. Scores would teach how to forge or remove the mark.
+PUBLIC_FIELDS = ("id", "verdict", "unread", "error")
 
 _PAYLOAD = Flat(
     payload=("value", int, "The number that the mark carries."),
@@ -102,6 +104,10 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """The JSON row. The core fields always stand; the others only when they have a value."""
         return json_row(self)
+
+    def to_public_dict(self) -> dict[str, Any]:
+        """A stranger's row. It is an allow-list, so a field that is added stays private."""
+        return {name: value for name, value in self.to_dict().items() if name in PUBLIC_FIELDS}
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "trial"}

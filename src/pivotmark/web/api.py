@@ -2,13 +2,16 @@
 
 from typing import Any
 
+from anyio import to_thread
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.exceptions import HTTPException
 
 from pivotmark.documents.document import Document
-from pivotmark.verify.result import Result
+from pivotmark.verify.together import Checked
 from pivotmark.web import schemas
+from pivotmark.web.downloads import TableKind, receipts_of, table_reply
 from pivotmark.web.refusals import json_reply
 from pivotmark.web.service import Service
 from pivotmark.web.settings import Settings
@@ -20,8 +23,9 @@ def add_api(app: FastAPI, service: Service) -> None:
     @app.post("/v1/detect", response_model=one)
     async def detect(submission: schemas.Submission, request: Request) -> Response:
         """Check one document. If it cannot be checked, the result comes with status 422."""
-        [result] = await service.check(request.user, [submission.to_document()])
-        row = schemas.result_row(result, trusted=request.user.trusted)
+        document = submission.to_document()
+        [result] = await service.check(request.user, [document])
+        [row] = await _rows(request, [(document, result)])
         return json_reply(row, 422 if result.verdict == "error" else 200)
 
     @app.post("/v1/detect/batch", response_model=many)
@@ -30,13 +34,26 @@ def add_api(app: FastAPI, service: Service) -> None:
         await service.exclude(request, list(map(Document, batch.exclude)))
         documents = [submission.to_document() for submission in batch.documents]
         check = service.check_together if batch.compare else service.check
-        return _results_reply(request, await check(request.user, documents))
+        checked = list(zip(documents, await check(request.user, documents), strict=True))
+        return json_reply({"results": await _rows(request, checked)})
 
     @app.post("/v1/detect/files", response_model=many, openapi_extra=schemas.FORM)
-    async def detect_files(request: Request) -> Response:
-        """Check uploaded files. Each row of a table is a document."""
+    async def detect_files(request: Request, table: TableKind | None = None) -> Response:
+        """Check uploaded files. Each row of a table is a document.
+
+        With `?table=csv` or `?table=xlsx`, the reply is a spreadsheet of the verdicts.
+        """
         async with service.checked_form(request) as checked:
-            return _results_reply(request, [result for _, result in checked])
+            if table:
+                return await table_reply(request, checked, table)
+            return json_reply({"results": await _rows(request, checked)})
+
+    @app.get("/.well-known/jwks.json")
+    async def public_key() -> dict[str, Any]:
+        """Give the public key that checks receipts, as a JSON Web Key Set. 404 without a signer."""
+        if app.state.signer is None:
+            raise HTTPException(404, "this service signs no receipts; its operator can: --signer")
+        return app.state.signer.public()
 
     @app.get("/healthz")
     async def health() -> dict[str, str]:
@@ -62,6 +79,9 @@ def _reply_models(settings: Settings) -> tuple[Any, Any]:
     return schemas.FullResult | schemas.PublicResult, schemas.Results | schemas.PublicResults
 
 
-def _results_reply(request: Request, results: list[Result]) -> Response:
-    rows = [schemas.result_row(result, trusted=request.user.trusted) for result in results]
-    return json_reply({"results": rows})
+async def _rows(request: Request, checked: list[Checked]) -> list[dict[str, Any]]:
+    rows = [schemas.result_row(result, trusted=request.user.trusted) for _, result in checked]
+    if request.app.state.signer is None:
+        return rows
+    receipts = await to_thread.run_sync(receipts_of, request, checked)
+    return [row | {"receipt": receipt} for row, receipt in zip(rows, receipts, strict=True)]

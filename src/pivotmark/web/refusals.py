@@ -28,7 +28,7 @@ async def on_refusal(request: Request, error: HTTPException) -> Response:
 
 async def on_invalid_body(request: Request, error: RequestValidationError) -> Response:
     first = error.errors()[0]
-    if "json" not in request.headers.get("content-type", "").lower():
+    if first["loc"][0] != "query" and "json" not in request.headers.get("content-type", "").lower():
         return refusal(HTTPException(415, "send JSON, with Content-Type: application/json"))
     if first["type"] == "json_invalid":
         return refusal(HTTPException(*NOT_JSON))
