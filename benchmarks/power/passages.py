@@ -6,7 +6,6 @@ import numpy as np
 
 from benchmarks.common import spliced
 from pivotmark import Verifier
-from pivotmark.units.tokens import Tokenizer
 
 JOINS = {
     "as paragraphs": ("\n\n", True),
@@ -20,20 +19,19 @@ def document(rows, humans, join, rng):
     count = min(rng.integers(1, 4), len(rows))
     answers = [rows[i]["text"] for i in rng.choice(len(rows), count, replace=False)]
     if join is None:
-        return answers[0], [(0, len(answers[0]))]
+        return answers[0].strip(), [(0, len(answers[0].strip()))]
     joint, whole_sentences = join
     lengths = rng.dirichlet([2] * (count + 1)) * (1000 - 200 * count) * CHARACTERS_PER_TOKEN
     pieces = [spliced.excerpt(humans, int(length), rng, whole_sentences) for length in lengths]
     return spliced.splice(pieces, answers, joint)
 
 
-def measures(tokenizer, text, ranges, result):
-    """Overlap and share are counted in tokens, each of which goes with its last character."""
-    ids = tokenizer.encode([text]).ids
-    lasts = tokenizer.offsets(text, ids, np.arange(1, len(ids) + 1)) - 1
+def measures(text, ranges, result):
+    """Overlap and share are counted in characters."""
+    places = np.arange(len(text.rstrip()))
 
     def covered(spans):
-        return sum((start <= lasts) & (lasts < end) for start, end in spans) > 0
+        return sum((start <= places) & (places < end) for start, end in spans) > 0
 
     truth, share = covered(ranges), result.share
     each = [covered([(passage.start, passage.end)]) for passage in result.passages]
@@ -54,7 +52,7 @@ def main():
     parser.add_argument("--repeats", type=int, default=6, help="documents per answer and row")
     arguments = parser.parse_args()
     rng, groups = np.random.default_rng(0), spliced.answers_by_key(arguments)
-    humans, tokenizer = spliced.human_texts(arguments.data), Tokenizer.of(groups[0][0].vocabulary)
+    humans = spliced.human_texts(arguments.data)
     print("The last five columns are over the detected documents.")
     print(f"{'':18}detected overlap  share error  covered  width  wholly human passages")
     for name, join in {**JOINS, "the answer alone": None}.items():
@@ -65,7 +63,7 @@ def main():
             total += len(made)
             for (text, ranges), result in zip(made, results, strict=True):
                 if result.detected:
-                    table.append(measures(tokenizer, text, ranges, result))
+                    table.append(measures(text, ranges, result))
         overlap, error, covered, width = np.mean(table, axis=0)[:4]
         false, passages = np.sum(table, axis=0)[4:]
         print(

@@ -23,6 +23,9 @@ _UNSCORED = len(WIDTHS)  # the table row of a token without a pivot
 # the benchmark of spliced passages measures.
 # Chances per token that a passage starts and ends, and the most that one break can take.
 _ENTER, _LEAVE, _LIKELIEST = 0.003, 0.007, 0.3
+# A long document is taken to have so many passages, or as many more as it then shows. Expecting
+# one every few hundred tokens would explain its unmarked text as faintly marked.
+_FEW_PASSAGES = 3.0
 # How passages' edges divide among any token, a sentence's first, and a paragraph's first.
 _EDGE_SHARES = (0.25, 0.2, 0.55)
 # The share's interval counts the tokens that are marked, or may be, beyond this much doubt.
@@ -46,7 +49,7 @@ def _strengths(marked: MarkedLaw, assisted: bool) -> tuple[Floats, Floats]:
 
 @interpretable
 @kernel
-def _switch_chances(kinds: Bytes) -> tuple[Floats, Floats]:
+def _switch_chances(kinds: Bytes, entering: float) -> tuple[Floats, Floats]:
     """The chances that a passage starts, and ends, at each kind of break in this document."""
     sentences = paragraphs = 0
     for kind in kinds[1:]:
@@ -61,7 +64,7 @@ def _switch_chances(kinds: Bytes) -> tuple[Floats, Floats]:
                 favour[stronger] += unspent * len(kinds) / (counts[kind] + 2)
             unspent = 0.0
     for kind in range(3):
-        enter[kind] = min(_ENTER * favour[kind], _LIKELIEST)
+        enter[kind] = min(entering * favour[kind], _LIKELIEST)
         leave[kind] = min(_LEAVE * favour[kind], _LIKELIEST)
     return enter, leave
 
@@ -137,13 +140,16 @@ def _search(
             if len(log_ratios):
                 assisted[positions[j]] = np.exp(min(log_ratios[j], LARGEST_LOG_RATIO))
         kinds = breaks[offsets[d] - n : offsets[d]] if len(breaks) else np.zeros(n, np.uint8)
-        enter, leave = _switch_chances(kinds)
-        lag = min(width, max(n - 1, 0))
-        track = Track(table, trust, rows[lag:], assisted[lag:], kinds, kinds[lag:], enter, leave)
-        prior, whole = _fit(track)
-        chances = np.empty(n)
-        posterior(track, prior, chances[lag:])
-        runs, counts[i, 0], counts[i, 1] = _runs(chances, whole, lag, bridge)
+        lag, chances, expected = min(width, max(n - 1, 0)), np.empty(n), _FEW_PASSAGES
+        while True:
+            enter, leave = _switch_chances(kinds, min(_ENTER, expected / max(n, 1)))
+            track = Track(table, trust, rows[lag:], assisted[lag:], kinds, kinds[lag:], enter, leave)
+            prior, whole = _fit(track)
+            posterior(track, prior, chances[lag:])
+            runs, counts[i, 0], counts[i, 1] = _runs(chances, whole, lag, bridge)
+            if len(runs) <= 1.5 * expected or expected >= _ENTER * n:
+                break
+            expected = len(runs) + _FEW_PASSAGES
         for start, end in runs:
             while first < bounds[d + 1] and positions[first] < start:
                 first += 1

@@ -15,7 +15,7 @@ from pivotmark.stats.testing.auto import default_ratios
 
 # The median surprisal of an answer, in nats a pivot, and the spread of its logarithm among answers.
 # They are fitted to chat answers at temperatures 0.7 and 0.3, by the benchmark of these forecasts.
-ORDINARY, PREDICTABLE = 0.9, 0.3
+ORDINARY, PREDICTABLE = 0.9, 0.2
 _SPREAD = 0.35
 _NODES = np.linspace(-3, 3, 13)
 _WEIGHTS = np.exp(-(_NODES**2) / 2) / np.exp(-(_NODES**2) / 2).sum()
