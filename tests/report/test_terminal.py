@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import pytest
-from marking import word_key
+from marking import marked_words, word_key
 
 from pivotmark import Verifier
 from pivotmark.documents.document import Document
 from pivotmark.report.terminal import show
-from pivotmark.verify.result import Intact, Passage, Result, Share
+from pivotmark.verify.result import Intact, Passage, Result, Share, Span
 
 
 @pytest.fixture
@@ -63,3 +65,22 @@ def test_escapes_and_markup_stay_text(shown):
     hostile = "\x1b[2J[bold]:smile:\u202e\ud800"
     out = shown(detected(hostile, (0, len(hostile)), name=hostile))
     assert out.count(r"\x1b[2J[bold]:smile:\u202e\ud800") == 2
+
+
+def test_shared_text_is_named_once_and_a_miss_and_a_short_text_are_explained(shown):
+    key = word_key(0)
+    verifier, task = Verifier(key), marked_words(key, 80)
+    own = [marked_words(word_key(number), 60) for number in (1, 2)]
+    out = shown(*verifier.check_together(f"{task}\n\n{text}" for text in own))
+    assert out.count("only in shared text (shared text 1; its own text: no watermark") == 2
+    assert out.count(task[:50]) == 1
+    assert "Flagged: 1 shared text, and 0 documents" in out
+    assert "would be missed about 3 times in 10" in shown(*verifier.check_each([own[0]]))
+    assert "a verdict needs 12" in shown(*verifier.check_each(["Too few words."]))
+
+
+def test_a_sentence_without_evidence_stands_outside_the_brackets(shown):
+    document, result = detected("Marked words. Added ones. Marked again.", (0, 39))
+    out = shown((document, replace(result, unproven=(Span(14, 25),))))
+    assert "»Marked words.« Added ones. »Marked again.«" in out
+    assert "14 to 25: Added ones." in out

@@ -143,7 +143,9 @@ def _search(
         lag, chances, expected = min(width, max(n - 1, 0)), np.empty(n), _FEW_PASSAGES
         while True:
             enter, leave = _switch_chances(kinds, min(_ENTER, expected / max(n, 1)))
-            track = Track(table, trust, rows[lag:], assisted[lag:], kinds, kinds[lag:], enter, leave)
+            track = Track(
+                table, trust, rows[lag:], assisted[lag:], kinds, kinds[lag:], enter, leave
+            )
             prior, whole = _fit(track)
             posterior(track, prior, chances[lag:])
             runs, counts[i, 0], counts[i, 1] = _runs(chances, whole, lag, bridge)

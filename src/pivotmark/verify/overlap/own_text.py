@@ -12,6 +12,10 @@ from pivotmark.verify.overlap.sharing import Held
 from pivotmark.verify.overlap.shingles import covered
 from pivotmark.verify.result import Own, Result
 
+# Under one key, answers on one subject fall into the same sentences here and there. Those are no
+# shared text if the rest of the answer shows the mark as well.
+_LONG = 60  # words in one stretch, which answers seldom have in common unless they are copies
+_FEW_OTHERS, _FAINT = 2, -2.0  # with so few other holders, this log10 p of the rest is enough
 _LITTLE = 0.1  # of the text with evidence; where less is shared, the evidence lies elsewhere
 _NOISE = 1.0  # in log10 p: cutting any text can change a p-value by so much
 _OF_THE_ORIGIN = 0.2  # the first document to hold so much of the text names its group
@@ -39,25 +43,35 @@ def shared_fields(
     `places` are the starts of the compared words. `group` is still the origin's number.
     """
     proven = _within(places, look.passages) & ~_within(places, look.unproven)
-    lost = (own.log10_pvalue or 0.0) - look.log10_pvalue
-    proven_and_shared = proven & covered(len(places), *look.held.stretches.T)
-    if own.detected and lost < -math.log10(alpha):
-        return None
-    little = proven_and_shared.sum() < _LITTLE * proven.sum()
-    if little and own.verdict == "not_detected" and lost < _NOISE:
-        return None
     telling = proven[look.held.starts]
     telling |= not telling.any()
     holders = np.sort(look.held.holders[telling])
+    others = int(holders[int(_HOLDERS_QUANTILE * len(holders))]) - 1
+    part = (proven & covered(len(places), *look.held.stretches.T)).sum() / max(proven.sum(), 1)
+    if _lies_elsewhere(look, own, part, others, -math.log10(alpha)):
+        return None
     origins, counts = np.unique(look.held.origins[telling], return_counts=True)
     return {
-        "shared_with": int(holders[int(_HOLDERS_QUANTILE * len(holders))]) - 1,
+        "shared_with": others,
         "group": int(
             origins[np.argmax(counts >= min(_OF_THE_ORIGIN * len(holders), counts.max()))]
         ),
         "shared": shared,
         "own": Own(own.verdict, own.log10_pvalue, own.scored_tokens, own.passages),
     }
+
+
+def _lies_elsewhere(look: Look, own: Result, part: float, others: int, needed: float) -> bool:
+    """`part` of the text with evidence is shared, and a detection needs so many powers of ten."""
+    rest = own.log10_pvalue or 0.0
+    lost = rest - look.log10_pvalue
+    if own.detected:
+        return lost < needed or (part < 0.5 and np.diff(look.held.stretches).max() < _LONG)
+    if own.verdict != "not_detected":
+        return False
+    return (part < _LITTLE and lost < _NOISE) or (
+        others <= _FEW_OTHERS and rest <= _FAINT and lost < needed
+    )
 
 
 def _within(places: Ints, spans: Sequence[Sequence[Any]]) -> Bools:
