@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, WrapValidator, create_model
 
 from pivotmark.documents.document import Document
-from pivotmark.verify.result import Result
+from pivotmark.verify.result import PUBLIC_FIELDS, Result
 from pivotmark.verify.shape import fields_of, folded
 from pivotmark.web.settings import MOST_DOCUMENTS
 
@@ -79,12 +79,13 @@ def _model(record: type, name: str = "", only: tuple[str, ...] | None = None) ->
             always = field.core or not (field.optional or record is Result)
             kind = kind | None if field.optional and field.core else kind
             fields[field.name] = kind, Field(... if always else None, description=field.meaning)
+    if record is Result:
+        fields["receipt"] = str, Field(None, description="Signed as a JWS, if there is a signer.")
     return create_model(name or record.__name__, __doc__=record.__doc__, **fields)
 
 
 FullResult = _model(Result, "FullResult")
-# All that a caller without the token learns.
-PublicResult = _model(Result, "PublicResult", ("id", "verdict", "unread", "error"))
+PublicResult = _model(Result, "PublicResult", PUBLIC_FIELDS)
 
 
 class Results(BaseModel):
@@ -120,11 +121,7 @@ class Refusal(BaseModel):
 
 
 def result_row(result: Result, *, trusted: bool) -> dict[str, Any]:
-    """A stranger's row is an allow-list, so a field added to `Result` stays private."""
-    row = result.to_dict()
-    if trusted:
-        return row
-    return {name: row[name] for name in PublicResult.model_fields if name in row}
+    return result.to_dict() if trusted else result.to_public_dict()
 
 
 # Described by hand, since FastAPI's own form parameters would spool uploads to disk.
