@@ -1,6 +1,7 @@
 """A server of the OpenAI API around a toy model, for what SmolLM2 will not do on demand.
 
-The last user message is its script: "think", "call", "talk then call", "hang", "die", "emoji".
+The last user message is its script: "think", "call", "talk then call", "hang", "die", "emoji" or
+"lines".
 """
 
 import json
@@ -75,6 +76,8 @@ class Handler(BaseHTTPRequestHandler):
             word = WORDS[rng.choice(len(WORDS), p=chances)]
             if script == "call" or (script == "talk then call" and len(text) >= 400):
                 word = "<tool_call>"
+            if script == "lines" and len(text) % 10 >= 8:
+                word = "\n"
             shown = logprobs(text) / (temperature if "tempers" in faults else 1)
             top = {WORDS[at]: shown[at] for at in np.argsort(-shown)[:20]}
             yield word, top

@@ -43,7 +43,7 @@ def test_candidates_have_the_servers_ratios_in_either_order_and_under_any_penalt
 
 
 def test_special_tokens_and_parts_of_characters_are_no_candidates():
-    texts = [" a", "", "<|im_end|>", " \ufffd", "[TOOL_CALLS]", "<", "b", "b"]
+    texts = [" a", "", "<|im_end|>", " \ufffd", "[TOOL_CALLS]", "<", ".\n", "b", "b"]
     found = Shaping(1.0).candidates([{"token": text, "logprob": -3} for text in texts])
     assert list(found) == [" a", "<"]
 

@@ -102,11 +102,11 @@ def test_penalties_weigh_the_same_step_by_step_as_in_one_request(llama):
 
     async def compare(continuation):
         # A prompt read in one batch rounds differently, so both sides find it in the cache.
-        await continuation.step(0)
+        await continuation.step(0, 1)
         theirs = own_steps(llama, **body, n_predict=10)
         assert len(theirs) == 10
         for own in theirs:
-            ours = (await continuation.step(0)).candidates
+            ours = (await continuation.step(0, 1)).candidates
             for each in (each for each in own["top_probs"][:3] if each["bytes"]):
                 assert ours[bytes(each["bytes"])] == (pytest.approx(each["prob"], 1e-3), each["id"])
             continuation.append(Token(b"", own["id"]))

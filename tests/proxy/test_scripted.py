@@ -76,6 +76,17 @@ def test_a_character_of_several_tokens_is_not_lost(chat):
     assert reply.choices[0].message.content[8:-4] == "🦩"
 
 
+def test_no_step_goes_on_from_white_space(chat, upstream):
+    reply = chat("lines", max_tokens=19)
+    text = reply.choices[0].message.content
+    assert [len(part.split()) for part in text.split("\n\n")] == [2] * 5
+    assert (text[-1], reply.usage.completion_tokens) == ("\n", 19)
+    sent = [request["messages"] for request in upstream.requests if "messages" in request]
+    begun = [each[-1]["content"] for each in sent if each[0]["content"] == "lines"]
+    assert len(begun) > 10
+    assert not any(text[-1].isspace() for text in begun)
+
+
 def test_completions_are_marked(client_of, url, key):
     reply = client_of(url).completions.create(model="toy", prompt="Go", max_tokens=80, seed=1)
     assert Verifier(key).check(reply.choices[0].text).detected

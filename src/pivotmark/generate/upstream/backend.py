@@ -32,7 +32,7 @@ class Obstacle(NamedTuple):
 class Token(NamedTuple):
     piece: bytes
     id: int | None = None
-    length: int = 1  # more, where a server tells a character only once it is whole
+    length: int = 1  # more, where a server that takes only text had to run on
 
 
 class Step(NamedTuple):
@@ -89,8 +89,8 @@ class Continuation(ABC):
         self.prompt = PromptSize()  # of all that it began with; forks fill in the same one
 
     @abstractmethod
-    async def step(self, seed: int) -> Step:
-        """Ask for one more token, without appending it."""
+    async def step(self, seed: int, most_tokens: int) -> Step:
+        """Ask for one more token, without appending it. Some servers may need to give more."""
 
     @abstractmethod
     def append(self, token: Token) -> None: ...

@@ -73,7 +73,7 @@ class _ByToken:
         return _ByToken(self._sequence and self._sequence.fork(free_bits), self._rng)
 
     async def next(self, continuation: Continuation, most_tokens: int) -> Stretch:
-        step, sequence = await continuation.step(new_seed(self._rng)), self._sequence
+        step, sequence = await continuation.step(new_seed(self._rng), most_tokens), self._sequence
         if sequence is None:
             return Stretch([step.sampled], step.finish_reason)
         is_keyed = not sequence.in_opening
@@ -107,10 +107,11 @@ class _ByDraft:
     async def _drafted(self, by: _ByToken, continuation: Continuation, most: int) -> Stretch:
         tokens: list[Token] = []
         while True:
-            (token,), finish_reason, _ = await by.next(continuation, 1)
+            (token,), finish_reason, _ = await by.next(continuation, most)
             tokens.append(token)
+            most -= token.length
             at_end = self._scheme.by_sentence and ending_of(token.piece.decode(errors="replace"))
-            if finish_reason or at_end or len(tokens) >= most:
+            if finish_reason or at_end or most <= 0:
                 return Stretch(tokens, finish_reason)
             continuation.append(token)
 

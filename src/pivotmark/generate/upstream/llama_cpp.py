@@ -150,7 +150,7 @@ class _Ids(Continuation):
     def append(self, token: Token) -> None:
         self._ids += b",%d" % token.id  # type: ignore[str-format]
 
-    async def step(self, seed: int) -> Step:
+    async def step(self, seed: int, most_tokens: int) -> Step:
         request = self._request | {"prompt": orjson.Fragment(self._ids + b"]"), "seed": seed}
         if not self._midway:
             request["response_fields"] = _FIRST_FIELDS

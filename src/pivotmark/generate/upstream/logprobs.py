@@ -16,9 +16,9 @@ from pivotmark.generate.upstream.client import Json
 
 LISTED = 20  # the most that the OpenAI API gives
 _ROUNDING = 1e-3
-_LONGEST_CHARACTER = 4  # in tokens
-# Nothing, part of a character, or what may be a special token such as the end of the answer.
-_NOT_TEXT = re.compile(r"\A\Z|\ufffd|\A<.+>\Z|\A\[[A-Z/_]+\]\Z|\Abytes:|\Atoken_id:")
+_LONGEST_RUN = 8  # tokens
+# What may be a special token, such as the end of the answer, or a server's name for bytes.
+_NOT_TEXT = re.compile(r"<.+>|\[[A-Z/_]+\]|bytes:.+|token_id:.+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +50,8 @@ class Shaping:
         candidates: dict[str, float] = {}
         total = sum(after)
         for text, weight, is_known in zip(texts[:count], after, untouched, strict=False):
-            if is_known and weight and texts.count(text) == 1 and not _NOT_TEXT.search(text):
+            is_plain = _can_end_prompt(text) and not _NOT_TEXT.fullmatch(text)
+            if is_known and is_plain and weight and texts.count(text) == 1:
                 candidates[text] = weight / total
         return candidates
 
@@ -91,13 +92,13 @@ class TextContinuation(Continuation):
     def append(self, token: Token) -> None:
         self.text += token.piece.decode()
 
-    async def step(self, seed: int) -> Step:
+    async def step(self, seed: int, most_tokens: int) -> Step:
         sampled = await self.sample(seed, 1)
         self.prompt.tokens = self.prompt.tokens or sampled.prompt_tokens
         if sampled.ended:
             return Step(Token(sampled.text.encode()), {}, "stop")
-        if not sampled.text or not sampled.logprobs or "\ufffd" in sampled.logprobs[0]["token"]:
-            return await self._whole_character(seed, sampled.text.rstrip("\ufffd"))
+        if not sampled.logprobs or not _can_end_prompt(sampled.logprobs[0]["token"]):
+            return await self._run_on(seed, sampled, min(most_tokens, _LONGEST_RUN))
         first = sampled.logprobs[0]
         candidates = self._shaping.candidates(first.get("top_logprobs") or [], self.penalised())
         if first["token"] != sampled.text:  # a parser on the server has changed it
@@ -105,11 +106,21 @@ class TextContinuation(Continuation):
         listed = {text.encode(): (weight, None) for text, weight in candidates.items()}
         return Step(Token(sampled.text.encode()), dict(listed))
 
-    async def _whole_character(self, seed: int, known: str) -> Step:
-        """Text cannot hold part of a character. The same seed samples that part again, and on."""
-        for tokens in range(2, _LONGEST_CHARACTER + 1):
-            sampled = await self.sample(seed, tokens)
-            if sampled.ended or len(sampled.text.rstrip("\ufffd")) > len(known):
+    async def _run_on(self, seed: int, sampled: Sampled, most_tokens: int) -> Step:
+        """Let the server go on to where a prompt can end. The same seed repeats the way there."""
+        start, length = sampled.text.rstrip("\ufffd"), 1
+        text = start
+        while length < most_tokens and not sampled.ended:
+            longer = await self.sample(seed, length + 1)
+            if not longer.text.startswith(text):
                 break
-        text = sampled.text.rstrip("\ufffd") or ("" if sampled.ended else "\ufffd")
-        return Step(Token(text.encode(), length=tokens), {}, "stop" if sampled.ended else None)
+            sampled, text, length = longer, longer.text.rstrip("\ufffd"), length + 1
+            if text != start and _can_end_prompt(text[-1]):
+                break
+        return Step(Token(text.encode(), length=length), {}, "stop" if sampled.ended else None)
+
+
+def _can_end_prompt(piece: str) -> bool:
+    """Text cannot hold half a character, and its last white space is cut into other tokens than
+    the model wrote: two line ends become one token, which elsewhere never stands before a word."""
+    return bool(piece) and "\ufffd" not in piece and not piece[-1].isspace()

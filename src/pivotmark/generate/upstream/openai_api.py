@@ -137,9 +137,9 @@ class _Prefill(TextContinuation):
             (reply.get("usage") or {}).get("prompt_tokens", 0),
         )
 
-    async def step(self, seed: int) -> Step:
+    async def step(self, seed: int, most_tokens: int) -> Step:
         try:
-            return await super().step(seed)
+            return await super().step(seed, most_tokens)
         except UpstreamError as error:
             if self.text and error.status == 400 and "context" in str(error).lower():
                 return Step(Token(b"", length=0), {}, "length")
