@@ -132,8 +132,16 @@ def test_prose_after_reasoning_is_marked_though_tools_are_offered(client, key, w
     assert reply.usage.completion_tokens == 90
 
 
-@pytest.mark.parametrize("prose", ["", "Let me look that up."])
-def test_tool_calls_are_the_servers_own(client, weather, prose):
+@pytest.mark.parametrize(
+    ("prose", "settings"),
+    [
+        ("", {}),
+        ("Let me look that up.", {}),
+        ("Let me look that up.", {"tool_choice": "required"}),
+        ("", {"tool_choice": "required", "temperature": 0}),
+    ],
+)
+def test_tool_calls_are_the_servers_own(client, weather, prose, settings):
     def turn(city):
         called = {"name": "weather", "arguments": json.dumps({"city": city})}
         call = {"id": "call12345", "type": "function", "function": called}
@@ -142,7 +150,7 @@ def test_tool_calls_are_the_servers_own(client, weather, prose):
 
     messages = [*turn("Rome"), *turn("Oslo"), turn("Paris")[0]]
     ask = {"messages": messages, "tools": weather, "temperature": 0.1, "max_tokens": 50, "seed": 1}
-    [choice] = client.chat.completions.create(model="", **ask).choices
+    [choice] = client.chat.completions.create(model="", **ask | settings).choices
     [call] = choice.message.tool_calls
     assert (call.function.name, json.loads(call.function.arguments)) == (
         "weather",

@@ -44,7 +44,7 @@ class Completions:
         """The whole reply; None for a stream, whose chunks have gone to the outlet."""
         try:
             backend = await self.upstream.backend(client, request.model)
-            if reason := request.structure() or self._excuse(request, backend):
+            if reason := self._excuse(request, backend):
                 outlet.mark = {"marked": False, "reason": reason}
                 whole = await _passed_on(request, backend, client, outlet)
             elif key := self.keys.value:
@@ -62,11 +62,15 @@ class Completions:
         return whole
 
     def _excuse(self, request: Request, backend: Backend) -> str | None:
-        """Why prose may go out unmarked. It is refused unless the operator allows that."""
+        """Why the upstream may answer by itself. Prose must be marked, unless the operator says."""
+        if backend.is_bound(request.body):
+            return "schema"
         floor, floored = self._policy.temperature_floor, request.body
         if backend.setting(floored, "temperature") < floor:
             floored = floored | {"temperature": floor}
         obstacle = request.obstacle() or backend.obstacle(floored)
+        if backend.forces_call(request.body) and (obstacle or floored is not request.body):
+            return "tool_call"
         if obstacle is None:
             request.body = floored
             return None

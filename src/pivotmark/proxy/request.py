@@ -9,12 +9,13 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pivotmark.generate.upstream.backend import Obstacle
 from pivotmark.generate.upstream.client import Json
 from pivotmark.proxy.errors import Refused
+from pivotmark.web.settings import MEGABYTE
 
 MOST_ANSWERS = 128
+MOST_BYTES = 100 * MEGABYTE  # of a request, counted once for each choice
 _LIMITS = ("n_predict", "max_completion_tokens", "max_tokens")  # the first that is given holds
 _FOR_THE_REPLY = ("n", "n_cmpl", "best_of", "seed", "echo", "stream", "stream_options", *_LIMITS)
 _LOGPROBS = ("logprobs", "top_logprobs", "n_probs", "prompt_logprobs")
-_SCHEMAS = ("grammar", "json_schema", "structured_outputs", "guided_json", "guided_regex")
 
 _Stop = Annotated[str, Field(max_length=1_000)]
 _Limit = Annotated[int, Field(ge=-1, lt=2**31)]  # to llama.cpp, -1 is none
@@ -28,7 +29,7 @@ class _Common(_Checked):
     model: str | None = None
     n: int = Field(1, ge=1, le=MOST_ANSWERS)
     best_of: int = 1
-    seed: int | None = None
+    seed: int | None = Field(None, lt=2**63)
     stream: bool = False
     stream_options: dict[str, Any] = {}
     stop: list[_Stop] = Field([], max_length=64)
@@ -89,17 +90,10 @@ class Request:
         if len(self._prompts) * self.n > MOST_ANSWERS:
             cause = f"one request may ask for at most {MOST_ANSWERS} answers"
             raise Refused(cause, "prompt", "invalid_value")
+        if len(data) * self.n > max(MOST_BYTES, len(data)):
+            raise Refused("the request is too large for so many choices", "n", "invalid_value", 413)
         if self.echoes and not all(isinstance(prompt, str) for prompt in self._prompts):
             raise Refused("echo needs a prompt of text", "echo", "invalid_value")
-
-    def structure(self) -> str | None:
-        """Why the answer will be no prose, if the request says so."""
-        choice = self.body.get("tool_choice", self.body.get("function_call", "auto"))
-        if choice not in ("auto", "none") and (self.body.get("tools") or "functions" in self.body):
-            allows_prose = isinstance(choice, dict) and _allows_prose(choice)
-            return None if allows_prose else "tool_call"
-        is_text = self._read.response_format.get("type", "text") == "text"
-        return None if is_text and not any(map(self.body.get, _SCHEMAS)) else "schema"
 
     def obstacle(self) -> Obstacle | None:
         """What stands in the way of a mark on every server."""
@@ -122,9 +116,6 @@ class Request:
         bodies = [body] if self.is_chat else [body | {"prompt": each} for each in self._prompts]
         bodies = [each for each in bodies for _ in range(self.n)]
         seed = None if self._read.seed in (None, -1) else (self._read.seed or 0) % 2**64
+        if seed is not None:  # what the upstream writes by itself is then what it would have given
+            bodies = [each | {"seed": self.body["seed"] + n} for n, each in enumerate(bodies)]
         return list(zip(bodies, np.random.default_rng(seed).spawn(len(bodies)), strict=True))
-
-
-def _allows_prose(choice: Json) -> bool:
-    allowed = choice.get("allowed_tools")
-    return isinstance(allowed, dict) and allowed.get("mode") == "auto"

@@ -21,8 +21,8 @@ from pivotmark.generate.upstream.backend import (
     PromptSize,
     offers_tools,
 )
-from pivotmark.generate.upstream.choosers import Choosers, new_seed
-from pivotmark.generate.upstream.client import Client, Json, UpstreamFailure
+from pivotmark.generate.upstream.choosers import Chooser, Choosers, Stretch, new_seed
+from pivotmark.generate.upstream.client import Client, Json, UpstreamError, UpstreamFailure
 from pivotmark.generate.upstream.stops import Stops
 
 _REASONING_FIELDS = ("reasoning_content", "reasoning")
@@ -92,13 +92,22 @@ class MarkedAnswer:
             if finish_reason or not self._left:
                 self._say(stops.held)
                 return finish_reason or "length"
-            tokens, finish_reason, is_keyed = await chooser.next(continuation, self._left)
+            tokens, finish_reason, is_keyed = await self._next(chooser, continuation)
             self.is_marked |= is_keyed
             self.written.tokens += sum(token.length for token in tokens)
             text = decode(b"".join(token.piece for token in tokens))
             for token in tokens[:-1] if finish_reason == "stop" else tokens:
                 continuation.append(token)
                 self.ids += [] if token.id is None else [token.id]
+
+    async def _next(self, chooser: Chooser, continuation: Continuation) -> Stretch:
+        try:
+            return await chooser.next(continuation, self._left)
+        except UpstreamError as error:
+            # The answer has filled the context, and the server takes that for too long a prompt.
+            if self.written.tokens and error.status == 400 and "context" in str(error).lower():
+                return Stretch([], "length")
+            raise
 
     def _say(self, text: str) -> None:
         if text:
@@ -120,7 +129,8 @@ class MarkedAnswer:
 
         At the opening, that prose is kept as the answer's first word.
         """
-        request = request | {"seed": new_seed(self._rng), "stream": True}
+        seed = request["seed"] if is_opening and "seed" in request else new_seed(self._rng)
+        request = request | {"seed": seed, "stream": True}
         request |= {"stream_options": {"include_usage": True}, **self._backend.stream_fields}
         if self._most_tokens < _NO_LIMIT:
             request["max_tokens"] = self._left

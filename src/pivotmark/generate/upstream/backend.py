@@ -127,6 +127,19 @@ class Backend(ABC):
             return Obstacle("greedy", name, cause)
         return None
 
+    def is_bound(self, body: Json) -> bool:
+        """Whether the server holds the answer to a schema. A field that it ignores gives prose."""
+        wanted = body.get("response_format", {}) if "messages" in body else {}
+        if wanted.get("type") == "json_schema":
+            return isinstance(named := wanted.get("json_schema"), dict) and bool(
+                named.get("schema")
+            )
+        return wanted.get("type") == "json_object"
+
+    def forces_call(self, body: Json) -> bool:
+        """Whether the server will not end the answer without a tool call."""
+        return False
+
     def place(self, body: Json) -> AbstractAsyncContextManager[Json]:
         """Hold a place on the server for one answer, and give the fields that ask for it."""
         return nullcontext({})
@@ -140,7 +153,8 @@ class Backend(ABC):
 
 
 def offers_tools(body: Json) -> bool:
-    return bool(body.get("tools") or body.get("functions")) and body.get("tool_choice") != "none"
+    is_offered = "messages" in body and bool(body.get("tools") or body.get("functions"))
+    return is_offered and body.get("tool_choice") != "none"
 
 
 def media_obstacle(body: Json) -> Obstacle | None:

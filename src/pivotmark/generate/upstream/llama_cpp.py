@@ -98,6 +98,13 @@ class LlamaCpp(Backend):
     def obstacle(self, body: Json) -> Obstacle | None:
         return super().obstacle(body) or self._sampler_obstacle(body) or media_obstacle(body)
 
+    def is_bound(self, body: Json) -> bool:
+        return super().is_bound(body) or "json_schema" in body or bool(body.get("grammar"))
+
+    def forces_call(self, body: Json) -> bool:
+        is_required = offers_tools(body) and body.get("tool_choice") == "required"
+        return is_required and bool(self.call_markers)
+
     def _sampler_obstacle(self, body: Json) -> Obstacle | None:
         """These keep a state through an answer, or draw numbers of their own from its seed."""
         used = {
@@ -127,6 +134,8 @@ class LlamaCpp(Backend):
         request = {name: value for name, value in body.items() if name not in _NOT_FOR_A_STEP}
         # A marker may be a special token, which writes nothing unless it is preserved.
         request["preserved_tokens"] = self.call_markers if offers_tools(body) else ()
+        if self.forces_call(body):
+            request["ignore_eos"] = True
         return _Ids(self, client, request | _STEP, ids)
 
     def call_request(self, body: Json, begun: Partial) -> Json:

@@ -12,14 +12,14 @@ from pivotmark.generate.upstream.backend import (
     CannotMark,
     Obstacle,
     Partial,
-    Step,
-    Token,
+    offers_tools,
 )
-from pivotmark.generate.upstream.client import Client, Json, UpstreamError
+from pivotmark.generate.upstream.client import Client, Json
 from pivotmark.generate.upstream.logprobs import LISTED, Sampled, Shaping, TextContinuation
 
 _QUESTION = {"role": "user", "content": "Tell me a story."}
-# A penalty would miss the tokens that have become prompt, and the list shows no bias.
+# A penalty would miss the tokens that have become prompt, a grammar would start anew at each step,
+# and the list shows no bias.
 _UNKNOWABLE = {
     "frequency_penalty": 0,
     "presence_penalty": 0,
@@ -27,6 +27,7 @@ _UNKNOWABLE = {
     "repeat_penalty": 1,
     "min_tokens": 0,
     "logit_bias": {},
+    **dict.fromkeys(("structured_outputs", "guided_json", "guided_regex", "grammar")),
 }
 _NOT_FOR_A_STEP = frozenset({"stop", "max_completion_tokens", "n", "stream", "stream_options"})
 _NOISE = 0.25  # in a log probability, between two ways of batching the same tokens
@@ -77,6 +78,11 @@ class OpenAiApi(Backend):
         for name in (name for name, off in _UNKNOWABLE.items() if body.get(name, off) != off):
             return Obstacle("unsupported", name, f"{name} cannot be kept exact on this server")
         return super().obstacle(body)
+
+    def forces_call(self, body: Json) -> bool:
+        choice = body.get("tool_choice")
+        is_named = isinstance(choice, dict) and "function" in choice
+        return offers_tools(body) and (is_named or choice == "required")
 
     async def continuation(self, client: Client, body: Json, begun: Partial) -> "_Prefill":
         request = {name: value for name, value in body.items() if name not in _NOT_FOR_A_STEP}
@@ -136,14 +142,6 @@ class _Prefill(TextContinuation):
             choice["finish_reason"] != "length",
             (reply.get("usage") or {}).get("prompt_tokens", 0),
         )
-
-    async def step(self, seed: int, most_tokens: int) -> Step:
-        try:
-            return await super().step(seed, most_tokens)
-        except UpstreamError as error:
-            if self.text and error.status == 400 and "context" in str(error).lower():
-                return Step(Token(b"", length=0), {}, "length")
-            raise
 
 
 def _by_token(logprobs: Json) -> list[Json]:

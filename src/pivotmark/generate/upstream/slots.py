@@ -13,6 +13,7 @@ import orjson
 from pivotmark.generate.upstream.client import Json
 
 _BLOCK = 256  # bytes
+_MOST_BLOCKS = 1024
 
 
 class Slots:
@@ -24,7 +25,7 @@ class Slots:
     @asynccontextmanager
     async def lend(self, body: Json) -> AsyncIterator[int]:
         """Wait for a slot, and take the one that has read most of this prompt already."""
-        text = orjson.dumps(body.get("messages") or body.get("prompt"))
+        text = orjson.dumps(body.get("messages") or body.get("prompt"))[: _BLOCK * _MOST_BLOCKS]
         blocks = [hash(text[start : start + _BLOCK]) for start in range(0, len(text), _BLOCK)]
         async with self._room:
             slot = max(self._free, key=lambda slot: _worth(self._free[slot], blocks))
