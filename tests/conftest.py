@@ -1,11 +1,14 @@
+import gc
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
 from marking import SMOLLM, marked_words
 
 from pivotmark import Key
+from pivotmark.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -41,3 +44,22 @@ def run():
         return done
 
     return run
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    """Runs the command in this process; gives its status and what it printed."""
+    monkeypatch.setattr(gc, "freeze", lambda: None)
+    monkeypatch.setattr(gc, "set_threshold", lambda count: None)
+    monkeypatch.setattr("pivotmark.jit._MOST_INTERPRETED", 0)
+    for variable in ("PIVOTMARK_KEY", "PIVOTMARK_SIGNER"):
+        monkeypatch.delenv(variable, raising=False)
+
+    def command(*arguments):
+        monkeypatch.setattr(sys, "argv", ["pivotmark", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=stop.value.code, out=out, err=err)
+
+    return command

@@ -49,6 +49,6 @@ def _workbook(file: BinaryIO) -> Kind | None:
         if package.comment == TABLE_COMMENT:
             return "table"
         with package.open("docProps/core.xml") as properties:
-            if f"<dc:title>{TABLE_TITLE}<".encode() in properties.read(_HEAD):
+            if f">{TABLE_TITLE}</".encode() in properties.read(_HEAD):
                 return "edited table"
     return None

@@ -1,5 +1,6 @@
 """Whether a document is the one that a receipt is about."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import suppress
@@ -25,8 +26,6 @@ def match(content: dict[str, Any], given: Document | str | os.PathLike[str]) -> 
 
 
 def _match_file(content: dict[str, Any], signed: Hashes, path: str) -> str:
-    import hashlib
-
     from pivotmark.documents.inputs import read_inputs
 
     try:
@@ -46,8 +45,8 @@ def _match_file(content: dict[str, Any], signed: Hashes, path: str) -> str:
         return f"It holds the very file that was checked.{part}"
     if holds_text and not signed.file_sha256:
         return f"It holds the text that was checked.{part}" if part else _SAME_TEXT
-    # Only a whole file's text has a known last line: an editor ends any other with a line break.
-    exact = bool(signed.file_sha256) and not (content.get("row") or content.get("column"))
+    # Unless it was a plain file already, saving the text may have changed its line ends.
+    exact = signed.file_sha256 == signed.text_sha256
     if any(_same_text(signed, Document(text)) for text in _as_plain_text(path, exact)):
         return _SAME_TEXT + " The file is another." * bool(signed.file_sha256)
     if holds_text:

@@ -74,7 +74,10 @@ def _add_sheet(book: Any, sheet: Sheet) -> None:
     page = book.add_worksheet(sheet.name)
     heading = book.add_format({"bold": True, "bottom": 1})
     as_text = book.add_format({"quote_prefix": True})  # so it stays text when it is edited, too
-    as_number = [book.add_format({"num_format": each.number_format}) for each in sheet.columns]
+    as_number = [
+        book.add_format({"num_format": each.number_format, "align": "left"})
+        for each in sheet.columns
+    ]
     for place, column in enumerate(sheet.columns):
         page.set_column(place, place, column.width)
         page.write_string(0, place, column.name, heading)
