@@ -12,8 +12,8 @@ def key():
 
 @pytest.fixture(scope="session")
 def key_path(key, tmp_path_factory):
-    path = tmp_path_factory.mktemp("keys") / "key.json"
-    key.save(path)
+    """Its own, since a session's fixture keeps the first key that it was given."""
+    key.save(path := tmp_path_factory.mktemp("word-key") / "key.json")
     return path
 
 

@@ -20,7 +20,7 @@ from pivotmark.generate.upstream.logprobs import LISTED, Sampled, Shaping, TextC
 _QUESTION = {"role": "user", "content": "Tell me a story."}
 # A penalty would miss the tokens that have become prompt, a grammar would start anew at each step,
 # and the list shows no bias.
-_UNKNOWABLE = {
+_UNKNOWABLE: Json = {
     "frequency_penalty": 0,
     "presence_penalty": 0,
     "repetition_penalty": 1,
