@@ -71,14 +71,14 @@ def test_named_hosts_narrow_an_outside_address(client_of):
     assert named.get("/healthz", headers={"host": "check.example"}).status_code == 200
 
 
-def test_only_the_empty_pages_and_the_health_check_need_no_token(client_of):
+def test_only_the_empty_pages_the_health_check_and_the_public_key_need_no_token(client_of):
     client = client_of(token=TOKEN)
     answered = {
         route.path
         for route in client.app.routes
         if client.request(min(route.methods), route.path).status_code != 401
     }
-    assert answered == {"/", "/docs", "/openapi.json", "/healthz"}
+    assert answered == {"/", "/docs", "/openapi.json", "/healthz", "/.well-known/jwks.json"}
 
 
 @pytest.mark.parametrize("public", [False, True])

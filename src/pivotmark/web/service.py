@@ -30,8 +30,9 @@ _MOST_UPLOADS = 4
 def warmed_up(verifier: Verifier) -> Verifier:
     """Compile and load the kernels now, or the first requests would hold up the event loop."""
     texts = [" ".join(f"“Line” {n * m}\r\n" for n in range(30)) for m in range(1, 30)]
+    test = "auto" if verifier.test == "assisted" else verifier.test  # no second model is loaded
     # At so lax a level some are "detected", which reaches the search for passages too.
-    Verifier(verifier.keys, test=verifier.test, alpha=0.9).check_many(texts)
+    Verifier(verifier.keys, test=test, alpha=0.9).check_many(texts)
     verifier.check(texts[0])
     return verifier
 
