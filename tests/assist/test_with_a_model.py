@@ -92,7 +92,7 @@ def test_excerpts_give_the_models_own_probabilities_up_to_its_limit(writer, answ
 def test_refitting_gives_weights_that_load(unit, writer, tmp_path, monkeypatch):
     corpus = [("a writer", answer_with_truth(writer.model, PROMPTS, [0.7, 0.7], 12))]
     monkeypatch.setattr(refit, "batches", lambda _: iter(corpus))
-    monkeypatch.setattr(refit.LanguageModel, "load", lambda *_, **__: writer.model)
+    monkeypatch.setattr(refit.Reader, "load", lambda _: opinions.Reader(writer.model))
     for name, value in {"_STEPS": 20, "_WORD_STEPS": 20, "_MISREAD_SHARE": 9}.items():
         monkeypatch.setattr(refit, name, value)
     output = tmp_path / "weights.npz"

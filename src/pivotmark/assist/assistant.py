@@ -19,7 +19,6 @@ from pivotmark.assist.weighing import Window, assisted_score
 from pivotmark.assist.weights import SHIPPED, Weights
 from pivotmark.errors import PivotmarkError
 from pivotmark.keys.key import Key
-from pivotmark.models import LanguageModel
 from pivotmark.progress import progress_bar
 from pivotmark.schemes.gumbel import Gumbel
 from pivotmark.stats.evidence import Evidence
@@ -42,7 +41,7 @@ class Assistant:
                     f"{key.unit_kind}"
                 )
         self._name, self._keys, self._running = name, keys, threading.Lock()
-        self._reader = reader or Reader(LanguageModel.load(name, rough=True))
+        self._reader = reader or Reader.load(name)
         self._weights = {unit: Weights.load(path) for unit, path in SHIPPED.items()}
         self._on_tokens = {k.unit: self._on_tokens_of(k.vocabulary) for k in keys if k.vocabulary}
 

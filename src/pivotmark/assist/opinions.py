@@ -10,14 +10,16 @@ import numpy as np
 
 from pivotmark.arrays import TokenIds
 from pivotmark.assist.lead_in import LeadIn
+from pivotmark.assist.quicken import quicken
 from pivotmark.models import LanguageModel, torch
 from pivotmark.units.pieces import Pieces, spellings_of
 
 CANDIDATES = 32
 OVERLAP = 48  # tokens before an excerpt, read as its context
 _LONGEST_PROMPT, _LONGEST_ROW = 896, 2048
-_TOKENS_PER_PASS = 1536
-_POSITIONS_PER_SLICE = 256  # logits held at a time
+_TOKENS_PER_PASS = 512  # more would leave a processor's cache
+_POSITIONS_PER_SLICE = 104  # logits held at a time
+_GROUP = 32  # tokens
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +49,12 @@ class Reader:
 
     def __init__(self, model: LanguageModel) -> None:
         self._model, self._lead_in = model, LeadIn(model)
+
+    @classmethod
+    def load(cls, name: str) -> "Reader":
+        model = LanguageModel.load(name, rough=True)
+        quicken(model)
+        return cls(model)
 
     @cached_property
     def pieces(self) -> Pieces:
@@ -122,6 +130,21 @@ class Reader:
         ):
             log_probs = self._model.network.get_output_embeddings()(states).log_softmax(1)
             emitted = log_probs.gather(1, own)[:, 0]
-            rivals = log_probs.scatter_(1, own, -torch.inf).topk(CANDIDATES)
-            parts.append((emitted.float(), rivals.indices, rivals.values.float()))
+            values, rivals = _likeliest(log_probs.scatter_(1, own, -torch.inf))
+            parts.append((emitted.float(), rivals, values.float()))
         return tuple(torch.cat(column) for column in zip(*parts, strict=True))
+
+
+def _likeliest(log_probs: Any) -> tuple[Any, Any]:
+    """`topk`, for less: the best tokens lie in the groups whose own best are highest."""
+    (rows, size), device = log_probs.shape, log_probs.device
+    groups = size // _GROUP
+    if groups < CANDIDATES:
+        return tuple(log_probs.topk(CANDIDATES))
+    bests = log_probs[:, : groups * _GROUP].view(rows, _GROUP, groups).amax(1)
+    chosen = bests.topk(CANDIDATES, sorted=False).indices
+    members = chosen[:, :, None] + groups * torch.arange(_GROUP, device=device)
+    left_over = torch.arange(groups * _GROUP, size, device=device).expand(rows, -1)
+    tokens = torch.cat([members.flatten(1), left_over], 1)
+    top = log_probs.gather(1, tokens).topk(CANDIDATES)
+    return top.values, tokens.gather(1, top.indices)

@@ -23,7 +23,7 @@ from pivotmark.files import written_whole
 from pivotmark.lab.fitting_corpus import TEMPERATURES, batches
 from pivotmark.lab.refit_examples import Examples, as_written, misread, on_words, redrawn
 from pivotmark.lab.replay import Replay
-from pivotmark.models import LanguageModel, torch
+from pivotmark.models import torch
 from pivotmark.randomness.words import WordSource
 from pivotmark.schemes.words import GumbelOnWords
 from pivotmark.units.words import WORDS
@@ -48,7 +48,7 @@ def remembered(path: Path, reader: Reader, excerpts: list[Excerpt]) -> list[Opin
 
 
 def token_examples(cache: Path, rng: np.random.Generator) -> Iterator[Examples]:
-    reader = Reader(LanguageModel.load(ASSISTANT, rough=True))
+    reader = Reader.load(ASSISTANT)
     for index, (writer, answers) in enumerate(batches(cache)):
         excerpts = []
         for row, answer in enumerate(answers):
@@ -69,7 +69,7 @@ def token_examples(cache: Path, rng: np.random.Generator) -> Iterator[Examples]:
 
 def word_examples(cache: Path, rng: np.random.Generator) -> Iterator[Examples]:
     """The first batch is also read by a weaker model, whose tokenizer is not the writer's."""
-    own, other = (Reader(LanguageModel.load(n, rough=True)) for n in (ASSISTANT, OTHER_ASSISTANT))
+    own, other = (Reader.load(n) for n in (ASSISTANT, OTHER_ASSISTANT))
     scheme = GumbelOnWords(WordSource(b"", 2))
     corpus = [answers for _, answers in islice(batches(cache), _WORD_BATCHES)]
     for index, (reader, every) in enumerate(
