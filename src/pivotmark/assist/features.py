@@ -56,6 +56,9 @@ def word_features(
     # A clock that also ran at other steps shows the sum of its times.
     clocks = np.unique(names, return_inverse=True)[1].reshape(names.shape)
     ran = np.bincount(clocks[:, 1:].ravel(), shares.ravel(), names.size)[clocks]
+    # Samplers leave an answer unmarked until its first surprises.
+    surprise = (-token_log_probs - 0.3).clip(0, 3)
+    spent = surprise.cumsum() - surprise + stems.start
     columns = [
         ~usable[:, 0],
         usable[:, 0] & ~is_pivot,
@@ -66,6 +69,8 @@ def word_features(
         2 * np.sqrt(ran[:, 0]).clip(max=1.5) * usable[:, 0],
         2 * (weights * (ran[:, 1:] - shares)).sum(1).clip(max=1),
         (stems.log_probs - token_log_probs).clip(max=8) / 3,
+        3 * np.exp(-spent / 6),
+        3 * np.exp(-spent / 20),
     ]
     return np.column_stack(columns).astype(np.float32)
 

@@ -7,7 +7,7 @@ import numpy as np
 from pivotmark.arrays import Ints, TokenIds
 from pivotmark.assist.features import features
 from pivotmark.assist.opinions import OVERLAP, Excerpt, Opinion, Reader
-from pivotmark.assist.races import NAMELESS, Races, candidates, grouped, regrouped
+from pivotmark.assist.races import NAMELESS, UNMARKED, Races, candidates, grouped, regrouped
 from pivotmark.units.pieces import Pieces
 
 
@@ -60,9 +60,8 @@ def _races(opinion: Opinion, names: Ints, positions: Ints) -> Races:
     columns, log_probs, usable = grouped(names, candidates(opinion)[1])
     runners = np.take_along_axis(names, columns, 1).clip(min=0).astype(np.uint32)
     seen, age = features(regrouped(opinion, runners, log_probs)), np.arange(len(names))
-    return Races(
-        positions, opinion.start + age, seen, runners, log_probs[:, 1:], usable, usable[:, 0]
-    )
+    unmarked = UNMARKED + 0.5 / (1 + ((opinion.start + age) / 5) ** 4)  # the free opening
+    return Races(positions, unmarked, seen, runners, log_probs[:, 1:], usable, usable[:, 0])
 
 
 def _starts(pieces: Pieces, ids: TokenIds) -> Ints:

@@ -24,6 +24,7 @@ from pivotmark.units.words import WORDS
 from pivotmark.units.words.reader import FULL
 
 _BEFORE = 250  # characters before an excerpt, read as its context
+_UNMARKED = 0.2  # the assumed share of edited steps; it costs an unedited answer 1% of its evidence
 _NEGLIGIBLE = -4.0  # the log probability of a rival that is not worth a step of its own
 
 
@@ -106,7 +107,7 @@ class OnWords:
         extra = word_features(own, opinion.log_probs, names, usable, is_pivot)
         races = Races(
             _next_pivot(scored_at[:, 0], is_pivot),
-            opinion.start + steps,
+            np.full(len(steps), _UNMARKED),
             np.column_stack([features(own), extra]),
             stems.clip(min=0).astype(np.uint32),
             masses[:, 1:],

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from pivotmark.arrays import Bools, Ints, TokenIds
+from pivotmark.arrays import Bools, Floats, Ints, TokenIds
 from pivotmark.assist.opinions import Opinion
 from pivotmark.assist.race_cells import SHARPNESS
 
 RIVALS = 16
+UNMARKED = 0.06  # the least assumed share of unmarked steps, so that one edit cannot sink a text
 NAMELESS = -1  # a candidate to which the key gives no number
 _ABSENT = -30.0  # the log probability of a place in a row that no rival fills
 _FEWEST_GUESSED = 0.12  # a sound model's top choice is right for a third of human prose
@@ -23,7 +24,7 @@ class Races:
     """
 
     positions: Ints  # of the unit that the step's score counts for
-    age: Ints  # about how many tokens of the document stand before the step
+    unmarked: Floats  # the assumed chance that the step carries no mark
     features: Any
     runners: TokenIds
     rival_log_probs: Any

@@ -20,8 +20,6 @@ from pivotmark.stats.testing.auto import default_ratios
 from pivotmark.units.batch import TokenBatch
 from pivotmark.wrapping import GOLDEN
 
-UNMARKED = 0.06  # the assumed share of unmarked steps, so that one edit cannot sink a text
-
 Weighed = tuple[Ints, Floats]  # each step's grid point, and its null law on the grid
 
 
@@ -83,7 +81,7 @@ class _Weigher:
             return pivots, law.add(document, *self._weigh_races(self._racing, races, pivots))
         races, pivots = races[races.is_pivot], pivots[races.is_pivot]
         chances = self._weights.surprisal_chances(races.features) @ _bin_chances(self._evidence)
-        table = _tempered(chances / ratios.WIDTHS, races.age)
+        table = _tempered(chances / ratios.WIDTHS, races.unmarked)
         return pivots, law.add(document, *_weigh_pivots(table, self._evidence.pivots[pivots]))
 
     def _weigh_races(self, scheme: Gumbel, races: Races, pivots: Ints) -> Weighed:
@@ -92,7 +90,7 @@ class _Weigher:
             before = steps.ids[steps.at[pivots, None] + np.arange(-steps.width, 0)]
             contexts = before[:, None].repeat(races.runners.shape[1], axis=1)
         marked = self._weights.race_chances(races.features)
-        table = _tempered(race_cells.ratios(marked, races.usable), races.age)
+        table = _tempered(race_cells.ratios(marked, races.usable), races.unmarked)
         weights = race_cells.rival_weights(races.rival_log_probs, races.usable[:, 1:])
 
         def found_under(source: UniformSource) -> Ints:
@@ -120,10 +118,9 @@ def _weigh_pivots(table: Ints, pivots: Floats) -> Weighed:
     return table[np.arange(len(table)), ratios.bins_of(pivots)], grid_chances(table, ratios.WIDTHS)
 
 
-def _tempered(likelihood_ratios: Floats, age: Ints) -> Ints:
-    """As grid points, allowing for unmarked steps: samplers leave an answer's opening free."""
-    unmarked = (UNMARKED + 0.5 / (1 + (age / 5) ** 4))[:, None]
-    return grid_points(unmarked + (1 - unmarked) * likelihood_ratios)
+def _tempered(likelihood_ratios: Floats, unmarked: Floats) -> Ints:
+    """As grid points, allowing for unmarked steps."""
+    return grid_points(unmarked[:, None] + (1 - unmarked[:, None]) * likelihood_ratios)
 
 
 def _bin_chances(evidence: Evidence) -> Floats:

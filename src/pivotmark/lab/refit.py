@@ -17,11 +17,18 @@ from pivotmark.assist import race_cells
 from pivotmark.assist.on_tokens import OnTokens
 from pivotmark.assist.on_words import OnWords
 from pivotmark.assist.opinions import Excerpt, Opinion, Reader
-from pivotmark.assist.weighing import UNMARKED
+from pivotmark.assist.races import UNMARKED
 from pivotmark.assist.weights import SHIPPED, SURPRISALS, Weights, layer
 from pivotmark.files import written_whole
 from pivotmark.lab.fitting_corpus import TEMPERATURES, batches
-from pivotmark.lab.refit_examples import Examples, as_written, misread, on_words, redrawn
+from pivotmark.lab.refit_examples import (
+    Examples,
+    as_written,
+    misread,
+    on_words,
+    own_opinion,
+    redrawn,
+)
 from pivotmark.lab.replay import Replay
 from pivotmark.models import torch
 from pivotmark.randomness.words import WordSource
@@ -31,9 +38,10 @@ from pivotmark.units.words import WORDS
 ASSISTANT, OTHER_ASSISTANT = "HuggingFaceTB/SmolLM2-135M-Instruct", "distilbert/distilgpt2"
 _HIDDEN, _LAWS, _STEPS, _BATCH = 48, 24, 6000, 512
 _COPIES, _REDRAWS, _MISREAD_SHARE = 2, 6, 0.4  # examples made from each answer
+_OWN_SHARE = 0.3  # of answers, that are also weighed as by their own writer
 _INFORMED_EVERY = 9  # one answer in so many is read with its prompt
 # The weights for words start from those for tokens, and so need a smaller corpus and fewer steps.
-_WORD_BATCHES, _WORD_STEPS = 3, 2000
+_WORD_BATCHES, _WORD_STEPS = 3, 1500
 
 
 def remembered(path: Path, reader: Reader, excerpts: list[Excerpt]) -> list[Opinion]:
@@ -69,26 +77,26 @@ def token_examples(cache: Path, rng: np.random.Generator) -> Iterator[Examples]:
 
 def word_examples(cache: Path, rng: np.random.Generator) -> Iterator[Examples]:
     """The first batch is also read by a weaker model, whose tokenizer is not the writer's."""
-    own, other = (Reader.load(n) for n in (ASSISTANT, OTHER_ASSISTANT))
+    own, other = map(Reader.load, (ASSISTANT, OTHER_ASSISTANT))
     scheme = GumbelOnWords(WordSource(b"", 2))
     corpus = [answers for _, answers in islice(batches(cache), _WORD_BATCHES)]
-    for index, (reader, every) in enumerate(
-        [*((own, each) for each in corpus), (other, corpus[0])]
-    ):
-        answers = [a for a in every if len(WORDS.encode([a["text"]]).ids)]
-        views, lengths = [], []
+    readings = [*((own, answers) for answers in corpus), (other, corpus[0])]
+    for index, (reader, answers) in enumerate(readings):
+        views = {}
         for row, answer in enumerate(answers):
             prompt = None if row % _INFORMED_EVERY else answer["prompt"]
-            ids = WORDS.encode([answer["text"]]).ids
-            views.append(OnWords(reader, scheme, answer["text"], ids, prompt))
-            lengths.append(len(ids))
-        excerpts = [view.excerpt(0, length) for view, length in zip(views, lengths, strict=True)]
+            if len(ids := WORDS.encode([answer["text"]]).ids):
+                views[row] = OnWords(reader, scheme, answer["text"], ids, prompt), len(ids)
+        excerpts = [view.excerpt(0, length) for view, length in views.values()]
         opinions = remembered(cache / f"words-{index}.npz", reader, excerpts)
-        for answer, view, length, opinion in zip(answers, views, lengths, opinions, strict=True):
-            replay = Replay(answer, own.pieces, free_bits=0)
-            yield on_words(view.races(opinion, 0, length), replay, rng)
+        for (row, (view, length)), opinion in zip(views.items(), opinions, strict=True):
+            heard, answer = [opinion], answers[row]
             if rng.random() < _MISREAD_SHARE / (_COPIES + _REDRAWS):
-                yield on_words(view.races(misread(opinion, rng), 0, length), replay, rng)
+                heard.append(misread(opinion, rng))
+            if reader is own and rng.random() < _OWN_SHARE:
+                heard.append(own_opinion(answer, TEMPERATURES[row % len(TEMPERATURES)], rng))
+            replays = Replay(answer, own.pieces), Replay(answer, own.pieces, free_bits=0)
+            yield from (on_words(view.races(each, 0, length), replays, rng) for each in heard)
 
 
 def random_start(examples: Examples, rng: np.random.Generator) -> Weights:

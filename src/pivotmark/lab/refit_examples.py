@@ -76,16 +76,31 @@ def misread(opinion: Opinion, rng: np.random.Generator) -> Opinion:
     )
 
 
-def on_words(races: Races, replay: Replay, rng: np.random.Generator) -> Examples:
-    """A number that the verifier may not use is drawn afresh, so that nothing is learnt from it."""
+def own_opinion(answer: TrueAnswer, temperature: float, rng: np.random.Generator) -> Opinion:
+    """About what the writer itself would say, given the prompt."""
+    tokens = np.column_stack([answer["ids"], answer["top_ids"]]).astype(np.uint32)
+    probs = np.column_stack([answer["probs"], answer["top_probs"]])
+    logits = temperature * np.log(probs + 1e-45) + rng.normal(0, 0.15, probs.shape)  # rounding
+    logits[:, 1:][tokens[:, 1:] == tokens[:, :1]] = -np.inf
+    log_probs = (logits - np.logaddexp.reduce(logits, 1, keepdims=True)).astype(np.float32)
+    order = 1 + np.argsort(-log_probs[:, 1:])[:, :-1]
+    rivals = (np.take_along_axis(each, order, 1) for each in (tokens, log_probs))
+    return Opinion(tokens[:, 0], log_probs[:, 0], next(rivals), next(rivals), 0, True)
+
+
+def on_words(races: Races, replays: tuple[Replay, Replay], rng: np.random.Generator) -> Examples:
+    """`replays` have a free opening, as most keys do, and none.
+
+    A number that the verifier may not use is drawn afresh, so that nothing is learnt from it.
+    """
     assert races.contexts is not None
     weights, cells = race_cells.rival_weights(races.rival_log_probs, races.usable[:, 1:]), []
     weights[~weights.any(axis=1), 0] = 1
-    for _ in range(4 * KEYS):
+    for replay in [*replays[:1] * 3, replays[1]] * KEYS:
         times = exponentials(replay.source(rng), races.contexts, races.runners)
         times = np.where(races.usable, times, rng.standard_exponential(times.shape))
         cells.append(race_cells.cells(times[:, 0], times[:, 1:], weights))
-    ran = replay.time_run(races.contexts[:, :2], races.runners[:, :2])
+    ran = replays[0].time_run(races.contexts[:, :2], races.runners[:, :2])
     probs = np.where(races.usable[:, 0] & (ran[:, 0] > 0), ran[:, 0].clip(max=1), 1)
     return Examples(races.features, probs, ran[:, 1], np.column_stack(cells))
 
