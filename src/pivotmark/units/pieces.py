@@ -54,6 +54,10 @@ class Pieces:
         _, total = _byte_starts(self.bounds, known, np.empty(0, np.int64))
         return _spell(self.spellings, self.bounds, known, total).tobytes()
 
+    def byte_starts(self, ids: TokenIds, tokens: Ints) -> Ints:
+        """Where the `tokens` (rising indices) start in the bytes that the ids spell."""
+        return _byte_starts(self.bounds, ids[: tokens[-1]], tokens)[0]
+
     def offsets(self, text: str, ids: TokenIds, tokens: Ints) -> Ints:
         """Where the `tokens` (rising indices, up to the length of `ids`) start in `text`."""
         written = np.frombuffer(text.encode(errors="replace"), np.uint8)

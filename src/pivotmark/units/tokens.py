@@ -66,6 +66,23 @@ class Tokenizer(Unit):
     def offsets(self, text: str, ids: TokenIds, indices: Ints) -> Ints:
         return self.pieces.offsets(text, ids, indices)
 
+    def offsets_of_many(
+        self, batch: TokenBatch, rows: list[int], texts: list[str], indices: list[list[int]]
+    ) -> list[list[int]]:
+        bounds, wanted = batch.bounds.tolist(), []
+        for row, own in zip(rows, indices, strict=True):
+            first = bounds[row]
+            wanted += [first, *[first + index for index in own], bounds[row + 1]]
+        starts = self.pieces.byte_starts(batch.ids, np.array(wanted)).tolist()
+        found, done = [], 0
+        for row, text, own in zip(rows, texts, indices, strict=True):
+            first, *inner, last = starts[done : (done := done + len(own) + 2)]
+            if last - first == len(text) and text.isascii():  # a byte is a character
+                found.append([start - first for start in inner])
+            else:
+                found.append(self.offsets(text, batch[row], np.array(own)).tolist())
+        return found
+
     def breaks(self, batch: TokenBatch, texts: Sequence[str | None]) -> Bytes:
         return self.pieces.breaks(batch.ids)
 

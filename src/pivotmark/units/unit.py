@@ -35,6 +35,13 @@ class Unit(ABC):
     def offsets(self, text: str, ids: TokenIds, indices: Ints) -> Ints:
         """Where in `text` the units at these rising indices start; `len(ids)` gives the end."""
 
+    def offsets_of_many(
+        self, batch: TokenBatch, rows: list[int], texts: list[str], indices: list[list[int]]
+    ) -> list[list[int]]:
+        """`offsets` for rising rows of a batch, which a unit may find faster all at once."""
+        each = zip(rows, texts, indices, strict=True)
+        return [self.offsets(text, batch[row], np.array(own)).tolist() for row, text, own in each]
+
     def examine(self, text: str) -> Examination:
         """The readings of the text that are worth testing, chosen without a key."""
         return Examination([Reading.as_given(text)], {})

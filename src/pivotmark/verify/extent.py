@@ -11,14 +11,16 @@ _NO_SENTENCE = 3  # characters, such as a blank line or "12."
 
 def measure(fields: dict[str, Any], text: str | None, excluded: Sequence[Span]) -> None:
     """Bring `share` and `unproven` into line with the passages and with what was cut."""
-    passages = _joined(fields["passages"])
-    cut_inside = within(excluded, passages) if excluded else []
-    if cut_inside:
+    passages, whole = fields["passages"], len(text.strip()) if text else 0
+    if len(passages) > 1:
+        passages = _joined(passages)
+    inside = _length(passages)
+    if excluded:
+        cut_inside = within(excluded, passages)
         fields["unproven"] = tuple(_joined([*fields["unproven"], *cut_inside]))
+        whole, inside = whole - _length(excluded), inside - _length(cut_inside)
     if text is not None:
-        whole = len(text.strip()) - _length(excluded)
-        inside = _length(passages) - _length(cut_inside)
-        fields["share"] = _moved(fields["share"], min(inside / max(whole, 1), 1.0))
+        fields["share"] = _moved(fields["share"], inside / whole if inside < whole else 1.0)
 
 
 def sentences_among(spans: Iterable[Span]) -> tuple[Span, ...]:
@@ -59,12 +61,16 @@ def _joined(spans: Iterable[Span | Passage]) -> list[Span]:
     return joined
 
 
-def _length(spans: Iterable[Span]) -> int:
-    return sum([end - start for start, end in spans])
+def _length(spans: Iterable[Span | Passage]) -> int:
+    return sum([span[1] - span[0] for span in spans])
 
 
 def _moved(share: Share, estimate: float) -> Share:
     """The interval keeps its part of the text inside the passages, and of the text outside."""
-    low = estimate * share.low / share.estimate if share.estimate else 0.0
-    clear = (1 - share.high) / (1 - share.estimate) if share.estimate < 1 else 0.0
-    return Share(estimate, min(low, estimate), max(1 - (1 - estimate) * clear, estimate))
+    if estimate == share.estimate:
+        return share
+    was, low, high = share
+    low = estimate * (low / was) if was else 0.0
+    return Share(
+        estimate, low, estimate + (1 - estimate) * ((high - was) / (1 - was) if was < 1 else 1)
+    )

@@ -111,19 +111,22 @@ class Judge:
             log_level=math.log(max(self.alpha, PASSAGE_LEVEL)) - log10_cost * _LN_10,
             reference=self.references.get(key),
         )
-        for row, (passages, share, intact, unproven) in zip(chosen, locations, strict=True):
+        stretches = [[passage[:2] for passage in at.passages] + at.unproven for at in locations]
+        placed = zip(chosen, locations, rows.places(chosen, stretches), strict=True)
+        for row, (passages, share, intact, _), places in placed:
             fields: dict[str, Any] = {"share": share, "intact": intact}
             if key.layer == "meaning":  # its pivots are too weak to be counted one by one
                 del fields["intact"]
-            places = rows.places(row, [passage[:2] for passage in passages] + unproven)
             fields["unproven"] = sentences_among(places[len(passages) :])
             if reading := rows.readings[row]:
                 fields["repairs"] = reading.repairs
             if evidence.payloads and (payload := evidence.payloads[row]):
                 fields["payload"] = payload.if_sure(cost)
             fields["passages"] = tuple(
-                Passage(*place, min(passage.log10_pvalue + log10_cost, 0), key.name)
-                for place, passage in zip(places, passages, strict=False)
+                [
+                    Passage(*place, min(passage.log10_pvalue + log10_cost, 0), key.name)
+                    for place, passage in zip(places, passages, strict=False)
+                ]
             )
             found.append(fields)
         return found

@@ -1,7 +1,8 @@
 """Documents as rows of ids: one row for each reading that will be tested."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -23,26 +24,32 @@ class Rows:
 
     def offsets(self, row: int, indices: Ints) -> Ints:
         """Rising indices into a row, as places in the document as it was given."""
-        places, cut = self._in_rest(row, indices), self.cuts.get(self.owners[row])
-        return cut.to_given(places) if cut else places
+        reading, cut = self.readings[row], self.cuts.get(self.owners[row])
+        if reading is not None:
+            indices = reading.to_original(self.unit.offsets(reading.text, self.batch[row], indices))
+        return cut.to_given(indices) if cut else indices
 
-    def places(self, row: int, spans: Sequence[Sequence[int]]) -> list[Span]:
-        """Stretches of a row as stretches of its document, without white space at their ends."""
-        edges, reading = sorted({edge for span in spans for edge in span}), self.readings[row]
-        place = dict(zip(edges, self._in_rest(row, np.array(edges)).tolist(), strict=True))
-        text = reading.given if reading else None
-        places = [trimmed(text, place[start], place[end]) for start, end in spans]
-        if cut := self.cuts.get(self.owners[row]):
-            starts, ends = np.array(places).T
-            ends = np.maximum(cut.to_given(ends, ends=True), starts := cut.to_given(starts))
-            return list(map(Span, starts.tolist(), ends.tolist()))
-        return places
-
-    def _in_rest(self, row: int, indices: Ints) -> Ints:
-        reading = self.readings[row]
-        if reading is None:
-            return indices
-        return reading.to_original(self.unit.offsets(reading.text, self.batch[row], indices))
+    def places(self, chosen: list[int], stretches: list[list[Any]]) -> Iterator[list[Span]]:
+        """Each chosen row's stretches in its document, without white space at their ends."""
+        edges = {
+            row: sorted({edge for stretch in own for edge in stretch})
+            for row, own in zip(chosen, stretches, strict=True)
+            if self.readings[row]
+        }
+        read = {row: reading.text for row in sorted(chosen) if (reading := self.readings[row])}
+        wanted = self.batch, list(read), list(read.values()), [edges[row] for row in read]
+        offsets = dict(zip(read, self.unit.offsets_of_many(*wanted), strict=True)) if read else {}
+        for row, own in zip(chosen, stretches, strict=True):
+            if reading := self.readings[row]:
+                found = offsets[row]
+                if reading.repairs:
+                    found = reading.to_original(np.array(found)).tolist()
+                text, place = reading.given, dict(zip(edges[row], found, strict=True))
+                places = [trimmed(text, place[start], place[end]) for start, end in own]
+            else:
+                places = [tuple.__new__(Span, stretch) for stretch in own]
+            cut = self.cuts.get(self.owners[row])
+            yield cut.spans_as_given(places) if cut else places
 
     def breaks(self, chosen: list[int]) -> Bytes:
         """Where sentences and lines start, over all the rows; known for those chosen."""

@@ -29,7 +29,7 @@ class Location(NamedTuple):
     passages: list[Passage]  # in units of the document
     share: Share  # of the document's tokens, that lie in the passages
     intact: Intact
-    unproven: list[list[int]]  # starts and ends of sentences without evidence of their own
+    unproven: list[tuple[int, int]]  # starts and ends of sentences without evidence of their own
 
 
 def locate(
@@ -67,11 +67,12 @@ def locate(
 
     found = list(map(Passage, *spans.T[[_START, _END]].tolist(), (log_pvalues / _LN_10).tolist()))
     grouped = (found[first:last] for first, last in pairwise(firsts.tolist()))
-    sentences: list[list[list[int]]] = [[] for _ in range(len(documents))]
+    doubted = np.empty((0, 3), np.int64)
     if breaks is not None:
-        origins = (tokens.cumsum() - tokens)[documents]
-        for owner, *edges in unproven(evidence, origins, spans, breaks).tolist():
-            sentences[owner].append(edges)
+        doubted = unproven(evidence, (tokens.cumsum() - tokens)[documents], spans, breaks)
+    edges = list(zip(*doubted.T[[_START, _END]].tolist(), strict=True))
+    firsts = np.searchsorted(doubted[:, _OWNER], np.arange(len(documents) + 1))
+    sentences = [edges[first:last] for first, last in pairwise(firsts.tolist())]
     return list(map(Location, grouped, shares, intact, sentences))
 
 

@@ -36,6 +36,11 @@ class Cut:
         start, end = self._kept[piece].T
         return np.minimum(start + places - self._starts[piece], end)
 
+    def spans_as_given(self, spans: list[Span]) -> list[Span]:
+        starts, ends = np.array(spans).T
+        starts, ends = self.to_given(starts), self.to_given(ends, ends=True)
+        return list(map(Span, starts.tolist(), np.maximum(starts, ends).tolist()))
+
 
 def spans_of(text: str | None, stretches: Ints) -> tuple[Span, ...]:
     return tuple(trimmed(text, start, end) for start, end in stretches.tolist() if start < end)
@@ -48,4 +53,4 @@ def trimmed(text: str | None, start: int, end: int) -> Span:
             start += 1
         while start < end - 1 and text[end - 1].isspace():
             end -= 1
-    return Span(start, end)
+    return tuple.__new__(Span, (start, end))  # twice as fast as `Span`
