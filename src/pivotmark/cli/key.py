@@ -11,7 +11,7 @@ from pivotmark.errors import PivotmarkError
 from pivotmark.files import writing, written_whole
 from pivotmark.keys.engines import ENGINES
 from pivotmark.report.escaping import printable
-from pivotmark.schemes import BUILT_IN
+from pivotmark.schemes import BUILT_IN, MEANING
 from pivotmark.settings import assignment
 from pivotmark.units.alphabet import NAMED, PREFIX
 
@@ -77,7 +77,8 @@ def new(
     scheme: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME", help=f"{', '.join(BUILT_IN)}, or FILE.py:Class. [default: gumbel]"
+            metavar="NAME",
+            help=f"{', '.join(BUILT_IN)}, {MEANING}, or FILE.py:Class. [default: gumbel]",
         ),
     ] = None,
     engine: Annotated[

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any, cast, get_args
 
 from pivotmark.errors import PivotmarkError, unknown_name
 from pivotmark.keys import keyfile
@@ -20,6 +20,7 @@ from pivotmark.settings import checked
 from pivotmark.units.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
+    from pivotmark.schemes.meaning import Meaning
     from pivotmark.schemes.scheme import Scheme
     from pivotmark.units.unit import Unit
 
@@ -197,7 +198,7 @@ class Key:
             "settings": settings,
             **({"device": self.device} if self.device else {}),
             "unit": self.unit_kind,
-            **(self.vocabulary.describe() if self.vocabulary else {}),
+            **(self.vocabulary.describe() if self.vocabulary else self._encoder()),
         }
 
     def cautions(self) -> list[str]:
@@ -220,6 +221,8 @@ class Key:
             from pivotmark.units.words import WORDS
 
             return WORDS
+        if self.unit_kind == "sentences":
+            return cast("Meaning", self.scheme).unit
         from pivotmark.units.tokens import Tokenizer
 
         return Tokenizer.of(self.require_vocabulary("splitting a text into tokens"))
@@ -246,9 +249,16 @@ class Key:
         except PivotmarkError as error:
             raise PivotmarkError(f"cannot use {what}: {error}") from None
 
+    def _encoder(self) -> dict[str, str]:
+        if not (name := self._record.unit.get("name")):
+            return {}
+        revision, fingerprint = self._record.unit.get("revision"), self._record.unit["fingerprint"]
+        return {"encoder": name, "revision": revision or "any", "fingerprint": fingerprint[:16]}
+
     def _values(self) -> Values:
         given = self._record.settings | self._record.secret
-        return checked(self.format, self._recipe.settings, given) | {"device": self.device}
+        values = checked(self.format, self._recipe.settings, given)
+        return values | {"device": self.device, "unit": self._record.unit}
 
 
 def load_keys(paths: Named | Iterable[Named] | None = None) -> list[Key]:

@@ -27,6 +27,7 @@ _UNIT_FIELDS: dict[str, dict[str, Any]] = {
     "tokens": _PINNED | {"revision": str | None},
     "letters": _PINNED,
     "words": {},
+    "sentences": {"name": str, "revision": str | None, "fingerprint": str},
 }
 _WHEREABOUTS = ("name", "revision")  # where a unit's files are found; the owner may edit these
 

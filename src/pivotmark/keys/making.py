@@ -10,6 +10,7 @@ from pivotmark.keys import keyfile
 from pivotmark.keys.commitment import new_salt
 from pivotmark.keys.engines import engine_recipe
 from pivotmark.keys.recipe import Recipe, Values
+from pivotmark.schemes import MEANING
 from pivotmark.settings import checked
 from pivotmark.units.vocabulary import Vocabulary
 
@@ -30,7 +31,7 @@ def new_record(
     device = _device(format_name, recipe, given, device)
     if recipe.unit is not None:
         if tokenizer is not None:
-            raise PivotmarkError(f"a {format_name} key takes no tokenizer")
+            raise PivotmarkError(f"a key of the {scheme} scheme takes no tokenizer")
         unit = recipe.unit(given)
     elif tokenizer is None:
         raise PivotmarkError(f"a {format_name} key needs the model's tokenizer: --tokenizer")
@@ -44,7 +45,7 @@ def new_record(
         name=name or f"key-{identifier[:6]}",
         id=identifier,
         dates={"created": today()},
-        scheme=recipe.build(values | {"device": device}).name,
+        scheme=recipe.build(values | {"device": device, "unit": unit}).name,
         format=format_name,
         settings={n: v for n, v in values.items() if not recipe.settings[n].secret},
         secret={n: copy.copy(v) for n, v in values.items() if recipe.settings[n].secret},
@@ -61,8 +62,10 @@ def today() -> str:
 def recipe_of(format_name: str, scheme: str, has_vocabulary: bool) -> Recipe:
     if format_name != NATIVE:
         return engine_recipe(format_name)
-    from pivotmark.keys.native import native_recipe, words_recipe
+    from pivotmark.keys.native import meaning_recipe, native_recipe, words_recipe
 
+    if scheme == MEANING:
+        return meaning_recipe()
     return native_recipe(scheme) if has_vocabulary else words_recipe(scheme)
 
 

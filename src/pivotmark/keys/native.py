@@ -64,5 +64,25 @@ def words_recipe(scheme_name: str) -> Recipe:
     )
 
 
+def meaning_recipe() -> Recipe:
+    """One secret serves both layers: each derives its numbers under a name of its own."""
+    from pivotmark.schemes.meaning import Meaning
+    from pivotmark.units.sentences import ENCODER, Sentences
+
+    words = words_recipe("gumbel")
+
+    def build(values: Values) -> Scheme:
+        unit = Sentences.of(*(values["unit"].get(name) for name in ENCODER))
+        own = {name: values[name] for name in Meaning.settings}
+        return Meaning(bytes.fromhex(values["secret"]), unit, words.build(values), **own)
+
+    return Recipe(
+        settings={**words.settings, **Meaning.settings},
+        build=build,
+        fresh=_fresh,
+        unit=lambda values: {"kind": "sentences", **ENCODER},
+    )
+
+
 def _fresh() -> Values:
     return {"secret": secrets.token_hex(16)}

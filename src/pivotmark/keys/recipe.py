@@ -10,7 +10,7 @@ from pivotmark.units.vocabulary import Vocabulary
 if TYPE_CHECKING:
     from pivotmark.schemes.scheme import Scheme
 
-Values = dict[str, Any]  # settings and secrets together; "device" too where it matters
+Values = dict[str, Any]  # settings and secrets together; "device" and "unit" too
 
 _GUESSABLE_BITS = 48
 

@@ -17,6 +17,7 @@ from pivotmark.documents.document import Document
 from pivotmark.report import wording
 from pivotmark.report.escaping import printable
 from pivotmark.report.wording import (
+    LAYERS,
     REVOKED,
     counted,
     decimal,
@@ -174,6 +175,8 @@ def _facts(result: Result, verifier: "Verifier") -> Iterator[tuple[str, str]]:
         yield "Intact", _intact(result.intact)
     if result.key:
         yield "Key", f"{result.key} ({result.key_status})" if result.key_status else result.key
+    if result.detected and result.layer:
+        yield "Found by", LAYERS[result.layer]
     if result.detected and result.key_status == "revoked":
         yield "Caution", REVOKED
     if result.detected and result.payload:

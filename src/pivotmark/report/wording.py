@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     from pivotmark.verify.verifier import Verifier
 
 REVOKED = "This key is revoked: anyone who has its secret may have forged the mark."
+LAYERS = {
+    "words": "the mark on words: much of the wording is as the model wrote it",
+    "meaning": "the mark on meaning: the text may have been reworded or translated",
+}
 VERDICT_NAMES = {
     "detected": "Watermark detected",
     "not_detected": "No watermark detected",
@@ -185,7 +189,7 @@ def _forecast_for(result: "Result", verifier: "Verifier") -> tuple["Key", float]
 
 def _about(scored: int, key: "Key") -> str:
     """A length that yields so many pivots."""
-    length = scored + key.scheme.source.width
+    length = scored + key.scheme.width
     said = f"about {counted(_rounded(length), key.unit.name)}"
     return (
         f"{said} ({_rounded(0.8 * length):,} English words)" if key.unit.name == "token" else said

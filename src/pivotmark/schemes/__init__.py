@@ -29,6 +29,7 @@ BUILT_IN = {
     "watermax": "watermax.WaterMax",
     "payload": "payload.GumbelWithPayload",
 }
+MEANING = "meaning"  # built in too, but it marks no tokens and takes no tokenizer
 _WAYS = ("sample", "memories", "best")  # to put the mark in: a scheme defines one
 _registered: dict[str, "type[Scheme]"] = {}
 _files: "dict[type[Scheme], str]" = {}
@@ -40,7 +41,7 @@ def register(scheme: SchemeType) -> SchemeType:
     The command finds it as FILE.py:Class, or under the entry-point group "pivotmark.schemes".
     """
     _require_scheme(scheme)
-    if scheme.name in BUILT_IN:
+    if scheme.name in (*BUILT_IN, MEANING):
         raise PivotmarkError(f"{scheme.name!r} is a built-in scheme; give yours another name")
     _registered[scheme.name] = scheme
     return scheme
@@ -92,7 +93,8 @@ def _installed(name: str) -> "type[Scheme]":
 
     points = entry_points(group=ENTRY_POINTS)
     if name not in points.names:
-        unknown = unknown_name("scheme", name, [*BUILT_IN, *sorted({*_registered, *points.names})])
+        others = sorted({*_registered, *points.names})
+        unknown = unknown_name("scheme", name, [*BUILT_IN, MEANING, *others])
         raise PivotmarkError(
             f"{unknown}. For one of your own, name its code: `pivotmark --scheme FILE.py:Class "
             "COMMAND`, or pivotmark.extend.load_scheme"

@@ -90,6 +90,11 @@ class Scheme(ABC):
     under: "Scheme | None" = None  # a second layer: the mark on words that drafts are drawn under
     source: Source
 
+    @property
+    def width(self) -> int:
+        """How many units before its own a pivot depends on."""
+        return self.source.width
+
     @classmethod
     def native(cls, source: Native, **settings: Any) -> Self:
         """The scheme under a native key."""

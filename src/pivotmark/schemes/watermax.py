@@ -6,11 +6,10 @@ A token's score is the standard normal at its uniform, which is the pivot.
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import ClassVar
 
 import numpy as np
-from scipy.special import log_ndtr, ndtr, ndtri
+from scipy.special import log_ndtr, ndtri
 
 from pivotmark.arrays import Floats, Ints
 from pivotmark.randomness.native import Native
@@ -18,7 +17,7 @@ from pivotmark.randomness.steps import Steps
 from pivotmark.schemes.selector import Draft, Selector
 from pivotmark.settings import Setting, integer
 from pivotmark.stats.evidence import Score
-from pivotmark.stats.marked import MarkedLaw
+from pivotmark.stats.marked import MarkedLaw, shifted_normal
 from pivotmark.units.batch import TokenBatch
 
 
@@ -60,8 +59,7 @@ class WaterMax(Selector):
         return uniforms, {"sum": Score(ndtri(uniforms), Normal())}
 
 
-@cache
 def _marked(drafts: int, chunk: int) -> MarkedLaw:
     # The expected largest of the drafts' normals (Blom's formula), spread over a chunk.
     shift = ndtri((drafts - 0.375) / (drafts + 0.25)) / math.sqrt(chunk)
-    return MarkedLaw("watermax", lambda p, q: ndtr(ndtri(p) + shift * math.sqrt(1 - q**chunk)))
+    return shifted_normal(shift, chunk)

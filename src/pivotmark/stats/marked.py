@@ -49,6 +49,14 @@ COUPLING = MarkedLaw("coupling", _coupling_cdf)
 
 
 @cache
+def shifted_normal(shift: float, tokens: int) -> MarkedLaw:
+    """A normal score is raised by a choice among drafts of so many tokens, unless they agree."""
+    from scipy.special import ndtr, ndtri
+
+    return MarkedLaw("normal", lambda p, q: ndtr(ndtri(p) + shift * math.sqrt(1 - q**tokens)))
+
+
+@cache
 def green_list(rate: float, bias: float) -> MarkedLaw:
     """A share `rate` of the tokens is green and has `bias` added to its logits."""
     lively_rate = rate / (rate + (1 - rate) * math.exp(-bias))

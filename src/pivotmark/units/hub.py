@@ -14,7 +14,7 @@ def model_file(name: str, filename: str, revision: str | None = None) -> Path:
     if local.is_file():
         return local if filename == "tokenizer.json" else local.with_name(filename)
     if not _on_hub(name):
-        raise PivotmarkError(f"the tokenizer {name!r} does not exist")
+        raise PivotmarkError(f"the tokenizer or model {name!r} does not exist")
     with contextlib.suppress(OSError):
         commit = revision or (_repository(name) / "refs" / "main").read_text()
         if (cached := _repository(name) / "snapshots" / commit / filename).is_file():

@@ -106,7 +106,7 @@ class Judge:
             evidence,
             np.array(chosen),
             rows.batch.lengths,
-            key.scheme.source.width,
+            key.scheme.width,
             rows.breaks(chosen),
             log_level=math.log(max(self.alpha, PASSAGE_LEVEL)) - log10_cost * _LN_10,
             reference=self.references.get(key),

@@ -28,4 +28,6 @@ def units(key: Key, model: str, rows: Sequence[Any]) -> TokenBatch:
 
 def with_repeats(key: Key, batch: TokenBatch) -> Evidence:
     """Evidence that scores every repeat again, as several papers do."""
+    if key.layer == "meaning":  # its pivots cannot repeat
+        return key.scheme.evidence(batch)
     return key.scheme.evidence_of(key.scheme.source.every_step(batch))

@@ -16,6 +16,7 @@ from pivotmark.keys.key import Key
 from pivotmark.lab.frame.bench import Bench, digest
 from pivotmark.lab.prompts import prompts
 from pivotmark.progress import progress_bar
+from pivotmark.schemes import MEANING
 from pivotmark.settings import assignment
 from pivotmark.units.hub import model_file
 
@@ -46,7 +47,10 @@ def lab_key(bench: Bench, model: str, scheme: str, *purpose: Any) -> Key:
         name, written = scheme, ""
     given = dict(assignment(each) for each in written.split(",") if each)
     settings = _PAPER_SETTINGS.get(name, {}) | given | {"secret": secret}
-    tokenizer, name = (None, "gumbel") if name == WORDS else (model, name)
+    tokenizer, name = (
+        None if name in (WORDS, MEANING) else model,
+        "gumbel" if name == WORDS else name,
+    )
     return Key.new(tokenizer, name, name=f"lab-{secret[:8]}", settings=settings)
 
 
