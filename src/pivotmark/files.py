@@ -14,13 +14,19 @@ _UNFINISHED = ".unfinished-"
 
 @contextlib.contextmanager
 def written_whole(
-    path: Path, *, private: bool = False, replace: bool = True, suffix: str | None = None
+    path: Path,
+    *,
+    private: bool = False,
+    replace: bool = True,
+    suffix: str | None = None,
+    wait: bool = True,
 ) -> Iterator[Path]:
     """Gives a hidden file to fill, which takes the place of `path` if the block ends well.
 
     A `private` file is its owner's alone from the first byte. Without `replace`, anything at
     `path` is a FileExistsError. A file that is replaced hands on its owner and permissions.
     The hidden file has the `suffix` of `path` by default, for libraries that go by it.
+    Without `wait` for the disk, many small files are quick, and a power cut may empty the latest.
     """
     if replace and path.exists() and not path.is_file():
         yield path  # a device or a pipe holds nothing that could be lost
@@ -33,8 +39,9 @@ def written_whole(
         if replace:
             _inherit(draft, target)
         yield draft
-        with draft.open("r+b") as file:
-            os.fsync(file.fileno())
+        if wait:
+            with draft.open("r+b") as file:
+                os.fsync(file.fileno())
         if not replace:
             target.touch(0o600, exist_ok=False)
         draft.replace(target)

@@ -9,6 +9,7 @@ import openpyxl
 import pytest
 
 from pivotmark import Signer, load_keys
+from pivotmark.receipts.folder import zipped
 
 pytestmark = pytest.mark.usefixtures("office")
 DETECT = ("detect", "--key", "key.json", "--json")
@@ -42,7 +43,10 @@ def test_from_a_folder_to_a_checked_receipt(command, verifier):
 def test_a_second_run_reads_no_output_and_loses_no_receipt(command, table):
     first = command(*DETECT, "class", *SIGNED, "--table", table)
     earlier = {path: path.read_bytes() for path in Path("class/receipts").iterdir()}
-    second = command(*DETECT, "class", *SIGNED, "--table", table, "--alpha", "0.0001")
+    Path("class/receipts.zip").write_bytes(
+        zipped((p, data.decode()) for p, data in earlier.items())
+    )
+    second = command(*DETECT, "class", *SIGNED, "--table", table)
     assert (second.status, second.out) == (0, first.out)
     assert len(os.listdir("class/receipts")) == 4
     assert all(path.read_bytes() == data for path, data in earlier.items())
@@ -55,6 +59,8 @@ def test_a_table_replaces_only_an_untouched_earlier_one(command):
     with open("class/noted.csv", "w", encoding="utf-8-sig", newline="") as file:
         csv.writer(file).writerows(rows)
     openpyxl.load_workbook("class/noted.xlsx").save("class/noted.xlsx")
+    # As LibreOffice saves it after taking the byte order mark for letters.
+    Path("class/misread.csv").write_text('"\ufeff""document""",who,question,verdict,x\n', "utf-8")
     Path("grades.csv").write_text("name,text\nAda,Hello\n")
     for inputs, table, cause in [
         ("class", "class/noted.csv", "edited"),

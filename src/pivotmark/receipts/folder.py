@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
+from pivotmark.documents.own_reports import RECEIPTS_COMMENT
 from pivotmark.errors import PivotmarkError
 from pivotmark.files import writing, written_whole
 
@@ -72,7 +73,7 @@ class Folder:
                 continue
             with writing(f"the receipt {path}"):
                 try:
-                    with written_whole(path, replace=False) as draft:
+                    with written_whole(path, replace=False, wait=False) as draft:
                         draft.write_bytes(receipt.encode())
                 except FileExistsError:  # another run has just taken the name
                     continue
@@ -85,6 +86,7 @@ def zipped(receipts: Iterable[tuple[object, str]]) -> bytes:
 
     file, names = io.BytesIO(), _Names()
     with ZipFile(file, "w", ZIP_DEFLATED) as archive:
+        archive.comment = RECEIPTS_COMMENT
         for document_id, receipt in receipts:
             archive.writestr(names.next_for(document_id), receipt)
     return file.getvalue()

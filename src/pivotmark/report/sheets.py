@@ -13,7 +13,7 @@ Cell = str | int | float | None
 _LONGEST = 16_000  # characters; Excel takes 32,767, and counts an emoji as two
 _MOST_ROWS = 1_048_575  # of one sheet, under its headings
 _MONTHS = "jan|feb|fév|mar|mär|mrz|apr|avr|abr|ma[iy]|ju[inl]|aug|aoû|ago|sep|o[ck]t|nov|d[eéi][cz]"
-_MONTH = rf"(?:{_MONTHS}|ene)(?:r?uary?|ch|z|il|e|y|i|ust|t|t?ember|ober)?"
+_MONTH = rf"(?:{_MONTHS}|ene)(?:r?uary?|ch|z|il|e|y|i|ust|[tvrl]|t?ember|ober)?"
 # What a spreadsheet runs as a formula, or turns into a number, date, time, error or truth value.
 _CONVERTED = re.compile(
     rf"""\s*+(?:[-=+@＝＋－＠'#].*|true|false|wahr|falsch|vrai|faux

@@ -92,7 +92,7 @@ class Table:
             [group.number, group.holders, wording.group_finding(group), group.excerpt]
             for group in self._groups
         ]:
-            sheets.append(Sheet("Shared texts", _GROUP_COLUMNS, groups))  # type: ignore[arg-type]
+            sheets.append(Sheet("Shared texts", _GROUP_COLUMNS, groups))
         return self._write(sheets)
 
 
