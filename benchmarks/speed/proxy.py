@@ -11,6 +11,7 @@ import re
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import aclosing, contextmanager, suppress
 from pathlib import Path
@@ -22,7 +23,7 @@ from tests.servers import llama_server
 
 STREAMS = 8
 SHORT = "Write a long story about a fox."
-LONG = "".join(f"On day {n} the fox walked by the river. " for n in range(302)) + SHORT
+LONG = "".join(f"On day {n} the fox walked by the river. " for n in range(314)) + SHORT
 # The prompt, the streams, and the tokens of each.
 CASES = [(SHORT, 1, 128), (SHORT, STREAMS, 40), (LONG, 1, 64), (LONG, STREAMS, 16)]
 
@@ -61,14 +62,22 @@ async def stream(client, prompt, tokens):
     return first or time.perf_counter() - start
 
 
+async def read_into_every_slot(direct, prompt):
+    """Read the prompt once, so that only writing is timed. Gives its length in tokens."""
+    reply = await direct.call(CHAT, request(prompt, 1, id_slot=0))
+    for slot in range(STREAMS):
+        action = "restore" if slot else "save"
+        await direct.call(f"/slots/{slot}?action={action}", {"filename": "prompt"})
+    return reply["usage"]["prompt_tokens"]
+
+
 async def speed(direct, proxied, server_pid, proxy_pid, rounds):
     print(
         "| prompt | streams | direct, tokens/s | proxied | share | by the server's CPU time", end=""
     )
     print(" | first token later, ms | own time, ms a token |\n|--:|--:|--:|--:|--:|--:|--:|--:|")
     for prompt, streams, tokens in CASES:
-        # With n, the server reads the prompt once and copies it to every slot.
-        read = (await direct.call(CHAT, request(prompt, 1, n=STREAMS)))["usage"]["prompt_tokens"]
+        read = await read_into_every_slot(direct, prompt)
         wall, served, own = {direct: 0.0, proxied: 0.0}, {direct: 0.0, proxied: 0.0}, 0.0
         for turn in range(rounds):
             for client in (proxied, direct) if turn % 2 else (direct, proxied):
@@ -123,7 +132,8 @@ def main():
     options = parser.parse_args()
     slots = ("-np", STREAMS, "-c", STREAMS * 4352, "--no-cache-idle-slots")
     with (
-        llama_server(*slots, model=options.model) as (upstream, server),
+        tempfile.TemporaryDirectory() as saved,
+        llama_server(*slots, "--slot-save-path", saved, model=options.model) as (upstream, server),
         proxy_for(upstream) as (url, pid),
     ):
         direct, proxied = Client(upstream, timeout=300), Client(url, timeout=300)
