@@ -9,7 +9,6 @@ make/fresh_answers.py, or from DATA/marked, which has no true distributions.
 import argparse
 import hashlib
 import pickle
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -17,11 +16,9 @@ import numpy as np
 import torch
 from scipy.special import gammaincc
 
+from benchmarks.common import assisting
 from benchmarks.common.spliced import DATA_KEY, read_rows
 from pivotmark import Key
-from pivotmark.assist.assistant import assisted_score
-from pivotmark.assist.opinions import Reader
-from pivotmark.assist.weights import Weights
 from pivotmark.models import LanguageModel
 from pivotmark.report.plots import panels
 from pivotmark.stats.testing.registry import resolve
@@ -30,7 +27,6 @@ from pivotmark.units.tokens import Tokenizer
 from pivotmark.units.vocabulary import Vocabulary
 
 LOG_LEVEL = np.log(1e-4)
-OPENING = 40  # the guessed prompt depends on no later token, so longer cuts share one reading
 LENGTHS = (20, 30, 40, 45, 50, 60, 70, 80, 90, 100, 115, 130, 150, 175, 200)
 
 load = cache(LanguageModel.load)
@@ -47,11 +43,6 @@ def remembered(folder, compute, model, documents):
     return pickle.loads(path.read_bytes())
 
 
-def opinions(model, documents):
-    found = Reader(load(model)).opinions(TokenBatch.of(documents), [None] * len(documents))
-    return sorted(found, key=lambda opinion: opinion.document)
-
-
 @torch.inference_mode()
 def entropies(model, documents):
     network, newline = load(model).network, load(model).tokenizer.encode("\n")
@@ -59,20 +50,6 @@ def entropies(model, documents):
         network(torch.tensor([[*newline, *map(int, ids[:-1])]])).logits[0] for ids in documents
     )
     return [torch.special.entr(each.softmax(1)).sum(1).numpy() for each in logits]
-
-
-def cut(opinion, length):
-    arrays = ("tokens", "log_probs", "rivals", "rival_log_probs")
-    return replace(
-        opinion, document=0, **{name: getattr(opinion, name)[:length] for name in arrays}
-    )
-
-
-def with_assistant(weights, key, opinion):
-    batch = TokenBatch.of([opinion.tokens])
-    evidence = key.scheme.evidence(batch)
-    score = assisted_score(weights, [opinion], evidence, key.scheme, batch)
-    return replace(evidence, assisted=score)
 
 
 def entropy_weighted(evidence, entropy):
@@ -83,14 +60,14 @@ def entropy_weighted(evidence, entropy):
     return np.log(max(gammaincc(weights.sum() / scale, total / scale), 1e-300))
 
 
-def log_pvalues(weights, key, opinion, entropy):
-    assisted = with_assistant(weights, key, opinion)
-    plain = replace(assisted, assisted=None)
+def log_pvalues(reader, key, ids, entropy):
+    assisted = reader.verifier(key).check(ids)
+    plain = key.scheme.evidence(TokenBatch.of([ids]))
     return {
         "vLLM's test": resolve("ars")(plain).log_pvalue[0],
         "default": resolve("auto")(plain).log_pvalue[0],
         "entropy weights": entropy_weighted(plain, entropy),
-        "assisted": resolve("auto")(assisted).log_pvalue[0],
+        "assisted": assisted.log10_pvalue * np.log(10),
     }
 
 
@@ -110,16 +87,13 @@ def answers(path, model):
     return rows, keys, [batch[row] for row in range(len(rows))]
 
 
-def detected(path, model, folder, found):
+def detected(path, reader, folder, found):
     """Adds to `found[method][length]` whether each answer is detected."""
-    (rows, keys, documents), weights = answers(path, model), Weights.load()
-    entropy = remembered(folder, entropies, model, documents)
-    for length in (n for n in LENGTHS if n <= len(rows[0]["ids"])):
-        read = documents if length >= OPENING else [ids[:length] for ids in documents]
-        for row, key, opinion, own in zip(
-            rows, keys, remembered(folder, opinions, model, read), entropy, strict=True
-        ):
-            methods = log_pvalues(weights, key, cut(opinion, length), own)
+    rows, keys, documents = answers(path, reader.name)
+    entropy = remembered(folder, entropies, reader.name, documents)
+    for length in (n for n in LENGTHS[::-1] if n <= len(rows[0]["ids"])):
+        for row, key, ids, own in zip(rows, keys, documents, entropy, strict=True):
+            methods = log_pvalues(reader, key, ids[:length], own)
             if "probs" in row:
                 methods["true distributions"] = limit(key, row, length)
             for method, log_p in methods.items():
@@ -129,20 +103,20 @@ def detected(path, model, folder, found):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("panels", nargs="+", metavar="TITLE=FILE[,FILE]")
-    parser.add_argument("--assist", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--cache", type=Path, default=Path("out/assist"))
+    assisting.add_arguments(parser)
     parser.add_argument("--plot", type=Path, default=Path("out/assist.png"))
     arguments = parser.parse_args()
+    reader = assisting.reader_of(arguments)
     with panels(arguments.plot, len(arguments.panels)) as axes:
         for panel, axis in zip(arguments.panels, axes, strict=True):
             (title, _, files), found = panel.partition("="), {}
             for path in files.split(","):
-                detected(path, arguments.assist, arguments.cache, found)
-            lengths = list(found["assisted"])
+                detected(path, reader, arguments.cache, found)
+            lengths = sorted(found["assisted"])
             print(f"\n{title:20}{'answers':>8}" + "".join(f"{n:5}" for n in lengths) + "  90% at")
             for method, by_length in found.items():
                 rates = [100 * np.mean(by_length[length]) for length in lengths]
-                needed = np.interp(90, np.maximum.accumulate(rates), lengths, np.nan, np.nan)
+                needed = assisting.needed(np.array(rates) / 100, lengths)
                 cells = "".join(f"{rate:5.0f}" for rate in rates)
                 print(f"{method:20}{len(by_length[lengths[0]]):8}{cells}{needed:8.0f}")
                 style = {"linewidth": 3} if method == "assisted" else {}

@@ -1,133 +1,83 @@
-"""Where assistance could go wrong: human text, edited text, a wrong assistant, and its own cost."""
+"""Where assistance could go wrong: human text, a wrong assistant, and its own cost."""
 
 import argparse
-import random
 import resource
 import time
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import torch
 
-from benchmarks.common.spliced import human_texts
+from benchmarks.common import assisting
+from benchmarks.common.spliced import PROSE, human_texts
+from benchmarks.common.timing import use_one_core
 from benchmarks.false_alarms import human_text as false_alarms
-from benchmarks.power import assist as power
+from benchmarks.false_alarms.words import rate_of_key
 from pivotmark import Key, Verifier
-from pivotmark.assist.assistant import assisted_score
-from pivotmark.assist.weights import Weights
-from pivotmark.stats.testing.registry import resolve
-from pivotmark.units.batch import TokenBatch
+from pivotmark.stats.testing.auto import auto
+from pivotmark.stats.testing.sums import document_totals
 
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-WEIGHTS = Weights.load()
+TOKENS = {"tokenizer": assisting.SMALLEST}
+KINDS = {
+    "words": {},
+    "gumbel": TOKENS,
+    "gpt2's tokens": {"tokenizer": "gpt2"},
+    "synthid": TOKENS | {"scheme": "synthid"},
+    "vllm, two keys": TOKENS | {"engine": "vllm", "settings": {"algorithm": "dual_key_gumbel"}},
+    "textseal": TOKENS | {"engine": "textseal"},
+}
 
 
 def on_human_text(arguments):
-    rows = false_alarms.token_rows(false_alarms.human(arguments.data)[::12])
-    documents = [ids[: (24, 48, 96)[row % 3]] for row, ids in enumerate(rows)]
-    opinions, batch = (
-        power.remembered(arguments.cache, power.opinions, MODEL, documents),
-        TokenBatch.of(documents),
-    )
-    kinds = {
-        "gumbel": ({}, 5),
-        "synthid": ({"scheme": "synthid"}, 1),
-        "vllm, two keys": ({"engine": "vllm", "settings": {"algorithm": "dual_key_gumbel"}}, 1),
-        "textseal": ({"engine": "textseal"}, 1),
-    }
+    """The model reads all, which gives the most false alarms that it can."""
+    reader, rng = assisting.reader_of(arguments), np.random.default_rng(0)
+    texts = rng.choice(human_texts(arguments.data, arguments.texts), arguments.count, replace=False)
+    texts = [text[: arguments.characters] for text in texts]
     false_alarms.heading("assisted, default test")
-    for name, (options, share) in kinds.items():
-        found = []
-        for _ in range(share * arguments.keys):
-            scheme = Key.new(MODEL, **options).scheme
-            evidence = scheme.evidence(batch)
-            score = assisted_score(WEIGHTS, opinions, evidence, scheme, batch)
-            evidence = replace(evidence, assisted=score)
-            found.append(resolve("auto")(evidence).log_pvalue / np.log(10))
-        false_alarms.report(name, found)
+    for kind in arguments.kinds:
+        keys = [Key.new(**KINDS[kind]) for _ in range(arguments.keys)]
+        batch, assistant = keys[0].unit.encode(texts), reader.assistant(keys[0])
+        found, totals = [], []
+        for key in keys:
+            evidence = replace(key.scheme.evidence(batch), scale=key.unit.scale)
+            evidence = assistant.assisted(evidence, key, batch, [(text, None) for text in texts])
+            found.append(auto(evidence).log_pvalue / np.log(10))
+            totals.append(document_totals(evidence.assisted.values, evidence.bounds))
+        false_alarms.report(kind, found)
+        pairs = np.corrcoef(np.array(totals)[:, np.std(totals, axis=0) > 0].T)
+        shared = max(pairs[np.triu_indices(len(pairs), 1)].mean(), 0)
+        ratio = rate_of_key(shared, 1e-4) / 1e-4
+        print(f"  documents correlate by {shared:.4f}: the 95th percentile key has {ratio:.2f}")
 
 
-def edited(ids, pool, rng):
-    """A fifth of the tokens substituted, inserted or deleted; new ones come from other answers."""
-    changes = (
-        [token] if rng.random() > 0.2 else rng.choice([[], [new], [token, new]])
-        for token, new in zip(ids, rng.choices(pool, k=len(ids)), strict=True)
-    )
-    return np.array([token for change in changes for token in change], np.uint32)
-
-
-def scrambled(model, documents):
-    """The opinions of a model whose output layer has its rows shuffled: confident, and wrong."""
-    layer = power.load(model).network.get_output_embeddings()
-    kept, order = layer.weight, torch.randperm(len(layer.weight), generator=torch.manual_seed(0))
-    layer.weight = torch.nn.Parameter(kept[order])
-    found, layer.weight = power.opinions(model, documents), kept
-    return found
-
-
-def when_wrong(arguments):
-    _, keys, documents = power.answers(
-        arguments.answers or arguments.data / "marked/dev_t07.jsonl", MODEL
-    )
-    rng, pool = random.Random(0), np.concatenate(documents).tolist()
-    cases = {
-        "20% edited": (
-            power.opinions,
-            [edited(ids, pool, rng) for ids in documents],
-            (100, 150, 200),
-        ),
-        "wrong assistant": (scrambled, [ids[:100] for ids in documents], (40, 60, 80, 100)),
-    }
-    for name, (read, given, lengths) in cases.items():
-        opinions = power.remembered(arguments.cache, read, MODEL, given)
-        for length in lengths:
-            pairs = zip(keys, opinions, strict=True)
-            assisted = [
-                power.with_assistant(WEIGHTS, key, power.cut(o, length)) for key, o in pairs
-            ]
-            rates = [
-                np.mean([resolve("auto")(each).log_pvalue[0] <= power.LOG_LEVEL for each in group])
-                for group in (assisted, [replace(each, assisted=None) for each in assisted])
-            ]
-            print(f"{name}, {length} tokens: {rates[0]:.0%} assisted, {rates[1]:.0%} unassisted")
-
-
-@torch.inference_mode()
 def cost(arguments):
-    verifier, model = Verifier(Key.new(MODEL), assist=MODEL, repair=False), power.load(MODEL)
-    ids = model.tokenizer.encode("\n\n".join(human_texts(arguments.data, ["book"])[:40]))
-    verifier.check(ids[:50])
-    for name, count, length in (
-        ("8 answers", 8, 200),
-        ("a document", 1, 3584),
-        ("a longer one", 1, 14336),
-    ):
-        rows = torch.tensor(ids[: count * length]).reshape(count, length)
-        start = time.perf_counter()
-        verifier.check_many(map(model.tokenizer.decode, rows))
-        ours, memory = (
-            time.perf_counter() - start,
-            resource.getrusage(resource.RUSAGE_SELF).ru_maxrss,
-        )
-        start = time.perf_counter()
-        for part in rows.reshape(-1, min(length, 896)).split(1792 // min(length, 896)):
-            model.network(part, use_cache=False)
-        alone = time.perf_counter() - start
-        print(
-            f"{name}: {rows.numel() / ours:.0f} tokens/s, "
-            f"{ours / alone:.2f}x the forward pass, {memory >> 10} MB"
-        )
+    use_one_core()
+    text = "\n\n".join(human_texts(arguments.data, ["book", "speech"])[::7])
+    cases = {"8 answers": [text[at : at + 900] for at in range(0, 7200, 900)]}
+    cases["a document"] = [text[:15_000]]
+    tokenizer = Key.new(**TOKENS).unit
+    for kind in arguments.kinds:
+        key = Key.new(**KINDS[kind])
+        verifier = Verifier(key, assist=arguments.assist, test="assisted", repair=False)
+        verifier.check(text[:900])
+        for name, texts in cases.items():
+            tokens, start = len(tokenizer.encode(texts).ids), time.perf_counter()
+            verifier.check_many(texts)
+            print(f"{kind}, {name}: {tokens / (time.perf_counter() - start):.0f} tokens/s")
+    print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB")
 
 
 def main():
-    checks = {"human": on_human_text, "wrong": when_wrong, "cost": cost}
+    checks = {"human": on_human_text, "cost": cost}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds human/ and marked/")
+    parser.add_argument("data", type=Path, help="the folder that holds human/")
     parser.add_argument("check", choices=checks)
-    parser.add_argument("--answers", type=Path, help="from make/fresh_answers.py")
-    parser.add_argument("--keys", type=int, default=100)
-    parser.add_argument("--cache", type=Path, default=Path("out/assist"))
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=["words"], help="of key")
+    parser.add_argument("--keys", type=int, default=200)
+    parser.add_argument("--texts", nargs="+", default=PROSE, help="files of DATA/human")
+    parser.add_argument("--count", type=int, default=40, help="texts")
+    parser.add_argument("--characters", type=int, default=500, help="of each text")
+    assisting.add_arguments(parser)
     arguments = parser.parse_args()
     checks[arguments.check](arguments)
 

@@ -169,7 +169,7 @@ def main():
     parser.add_argument("--free-bits", type=float, default=7)
     assisting.add_arguments(parser)
     arguments = parser.parse_args()
-    checks[arguments.check](arguments, assisting.KeptReader(arguments.assist, arguments.cache))
+    checks[arguments.check](arguments, assisting.reader_of(arguments))
 
 
 if __name__ == "__main__":

@@ -11,9 +11,9 @@ import numpy as np
 
 from pivotmark.arrays import Floats, TokenIds
 from pivotmark.assist.doubt import in_doubt, windows_of
+from pivotmark.assist.ngrams import NGRAMS, Ngrams, OnNgrams
 from pivotmark.assist.on_tokens import OnOtherTokens, OnTokens, first_tokens
 from pivotmark.assist.on_words import OnWords
-from pivotmark.assist.opinions import Reader
 from pivotmark.assist.races import Races, is_lost
 from pivotmark.assist.weighing import Window, assisted_score
 from pivotmark.assist.weights import SHIPPED, Weights
@@ -32,17 +32,21 @@ Row = tuple[str | None, str | None]  # a document's text and its prompt
 
 
 class Assistant:
-    def __init__(self, name: str, keys: Sequence[Key], reader: Reader | None = None) -> None:
+    def __init__(self, name: str, keys: Sequence[Key], reader: Any = None) -> None:
         """`keys` has one key of each unit that will be weighed."""
+        kinds = ("words",) if name == NGRAMS else ("words", "tokens")
         for key in keys:
-            if key.unit.name not in SHIPPED:
+            if key.unit_kind not in kinds:
                 raise PivotmarkError(
-                    f"an assisting model needs a key on words or tokens, and {key.name!r} marks "
-                    f"{key.unit_kind}"
+                    f"assistance by {name!r} needs a key on {' or '.join(kinds)}, and "
+                    f"{key.name!r} marks {key.unit_kind}"
                 )
         self._name, self._keys, self._running = name, keys, threading.Lock()
-        self._reader = reader or Reader.load(name)
-        self._weights = {unit: Weights.load(path) for unit, path in SHIPPED.items()}
+        self._reader = reader or _load(name)
+        self._weights = {
+            key.unit: Weights.load(SHIPPED["ngram" if name == NGRAMS else key.unit.name])
+            for key in keys
+        }
         self._on_tokens = {k.unit: self._on_tokens_of(k.vocabulary) for k in keys if k.vocabulary}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -67,7 +71,7 @@ class Assistant:
             windows = in_doubt(evidence, batch.lengths, key.scheme.source.width, log_levels)
         with self._running:
             read = self._races(windows, key, batch, rows)
-            score = assisted_score(self._weights[key.unit.name], read, evidence, key.scheme, batch)
+            score = assisted_score(self._weights[key.unit], read, evidence, key.scheme, batch)
         return replace(evidence, assisted=score)
 
     def _races(
@@ -80,10 +84,12 @@ class Assistant:
         new = sorted(set(windows) - set(known), key=lambda w: (len(batch[w.document]), w))
 
         @lru_cache(maxsize=1)
-        def view_of(document: int) -> OnWords | OnTokens:
+        def view_of(document: int) -> Any:
             ids, (text, prompt) = batch[document], rows[document]
             if key.vocabulary:
                 return self._on_tokens[key.unit](ids, prompt)
+            if self._name == NGRAMS:
+                return OnNgrams(key.scheme.source, text or "", ids)
             return OnWords(self._reader, cast(Gumbel, key.scheme), text or "", ids, prompt)
 
         views, ahead = tee((view_of(window.document), window) for window in new)
@@ -104,3 +110,11 @@ class Assistant:
             table = first_tokens(pieces, self._reader.pieces)
             return partial(OnOtherTokens, self._reader, pieces, table)
         return OnTokens
+
+
+def _load(name: str) -> Any:
+    if name == NGRAMS:
+        return Ngrams.load()
+    from pivotmark.assist.reader import Reader
+
+    return Reader.load(name)

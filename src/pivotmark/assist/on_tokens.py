@@ -1,14 +1,18 @@
 """A document under a key on tokens, whether or not they are the assisting model's own."""
 
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pivotmark.arrays import Ints, TokenIds
 from pivotmark.assist.features import features
-from pivotmark.assist.opinions import OVERLAP, Excerpt, Opinion, Reader
+from pivotmark.assist.opinions import OVERLAP, Excerpt, Opinion
 from pivotmark.assist.races import NAMELESS, UNMARKED, Races, candidates, grouped, regrouped
 from pivotmark.units.pieces import Pieces
+
+if TYPE_CHECKING:
+    from pivotmark.assist.reader import Reader
 
 
 class OnTokens:
@@ -28,7 +32,7 @@ class OnOtherTokens(OnTokens):
     """Where a token of each tokenizer starts at one place, the model's stand for the key's."""
 
     def __init__(
-        self, reader: Reader, pieces: Pieces, table: Ints, ids: TokenIds, prompt: str | None
+        self, reader: "Reader", pieces: Pieces, table: Ints, ids: TokenIds, prompt: str | None
     ) -> None:
         """`pieces` are the key's, and `table` is from `first_tokens`."""
         super().__init__(ids, prompt)

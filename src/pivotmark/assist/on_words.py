@@ -1,39 +1,22 @@
-"""A document under a key on words: the model's candidates, as the clocks that would have run.
+"""A document under a key on words: a model's candidates, as the clocks that would have run."""
 
-A clock is a stem in a context. It runs at every step that could write it, so each is given to one
-step only: that which wrote it, or else that at which it was likeliest.
-"""
-
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pivotmark.arrays import Bools, Ints, TokenIds
-from pivotmark.assist.features import features, word_features
-from pivotmark.assist.opinions import Excerpt, Opinion, Reader
-from pivotmark.assist.races import NAMELESS, Races, candidates, grouped, regrouped
-from pivotmark.jit import kernel
-from pivotmark.randomness.steps import pair_identity
-from pivotmark.randomness.words import as_rows, context_of
+from pivotmark.arrays import TokenIds
+from pivotmark.assist.opinions import Excerpt, Opinion
+from pivotmark.assist.races import Races, candidates
+from pivotmark.assist.word_clocks import Runners, WordClocks
 from pivotmark.schemes.gumbel import Gumbel
 from pivotmark.schemes.words.answer import Answer, Spellings
-from pivotmark.schemes.words.clocks import NO_STEM
-from pivotmark.units.batch import TokenBatch
 from pivotmark.units.pieces import Pieces
 from pivotmark.units.words import WORDS
-from pivotmark.units.words.reader import FULL
+
+if TYPE_CHECKING:
+    from pivotmark.assist.reader import Reader
 
 _BEFORE = 250  # characters before an excerpt, read as its context
-_UNMARKED = 0.2  # the assumed share of edited steps; it costs an unedited answer 1% of its evidence
-_NEGLIGIBLE = -4.0  # the log probability of a rival that is not worth a step of its own
-
-
-class Runners(NamedTuple):
-    """The clock of each candidate of each step."""
-
-    contexts: Ints
-    stems: Ints
-    names: Ints  # a hash of the two; a collision only leaves a clock unused
 
 
 def runners_of(scheme: Gumbel, pieces: Pieces, before: bytes, tokens: Any) -> Runners:
@@ -46,77 +29,25 @@ def runners_of(scheme: Gumbel, pieces: Pieces, before: bytes, tokens: Any) -> Ru
     for step, row in enumerate(tokens.astype(np.int64)):
         contexts[step], stems[step], _ = answer.new_stems(spellings, row)
         answer.append(pieces.spellings[slice(*pieces.bounds[row[0] : row[0] + 2])].tobytes())
-    names = pair_identity(as_rows(contexts.ravel()), stems.ravel().astype(np.uint32))
-    return Runners(
-        contexts, stems, np.where(stems == NO_STEM, NAMELESS, names.reshape(stems.shape))
-    )
-
-
-class _Firsts:
-    """The first value that came with each name."""
-
-    def __init__(self, names: Ints, values: Ints) -> None:
-        self._names, firsts = np.unique(names, return_index=True)
-        self._values = values[firsts]
-
-    def of(self, names: Ints, missing: int) -> Ints:
-        at = np.searchsorted(self._names, names).clip(max=len(self._names) - 1)
-        return np.where(self._names[at] == names, self._values[at], missing)
+    return Runners.of(contexts, stems)
 
 
 class OnWords:
     def __init__(
-        self, reader: Reader, scheme: Gumbel, text: str, ids: TokenIds, prompt: str | None
+        self, reader: "Reader", scheme: Gumbel, text: str, ids: TokenIds, prompt: str | None
     ) -> None:
         self._reader, self._scheme, self._prompt, self._text = reader, scheme, prompt, text
         self._offsets = WORDS.offsets(text, ids, np.arange(len(ids) + 1))
-        steps = scheme.source.steps(TokenBatch.of([ids]))
-        self._scored = _Firsts(steps.map(pair_identity), steps.positions())
-        contexts = _possible_contexts(ids.copy(), scheme.source.width).ravel()
-        self._contexts = _Firsts(contexts, np.arange(len(contexts)) // 2)
+        self._clocks = WordClocks(scheme.source, ids)
 
     def excerpt(self, start: int, end: int) -> Excerpt:
         before, own = map(self._reader.encode, self._texts(start, end))
         return Excerpt(own, before, start, self._prompt)
 
     def races(self, opinion: Opinion, start: int, end: int) -> Races:
-        tokens, log_probs = candidates(opinion)
-        before, steps = self._texts(start, end)[0].encode(errors="replace"), np.arange(len(tokens))
-        runners = runners_of(self._scheme, self._reader.pieces, before, tokens)
-
-        # A clock that has rung runs no more: its candidates join those that have none.
-        never = len(self._offsets) + len(tokens)
-        rings_at = _Firsts(runners.names[:, 0], steps).of(runners.names, never)
-        scored_at = self._scored.of(runners.names, never)
-        names = np.where((rings_at < steps[:, None]) | (scored_at < start), NAMELESS, runners.names)
-
-        columns, masses, named = grouped(names, log_probs)
-        contexts, stems, names, rings_at, scored_at = (
-            np.take_along_axis(each, columns, 1)
-            for each in (runners.contexts, runners.stems, names, rings_at, scored_at)
-        )
-        is_pivot = named[:, 0] & (scored_at[:, 0] < end)
-        # Unscored clocks belong to the window in which the text first has their context. So no
-        # window's score depends on which others are read.
-        first_met = self._contexts.of(contexts, never)
-        usable = named & (scored_at == never) & (start <= first_met) & (first_met < end)
-        usable[:, 1:] &= (rings_at[:, 1:] == never) & _likeliest_once(names, masses)[:, 1:]
-        usable[:, 0] |= is_pivot
-
-        own = regrouped(opinion, np.where(named, stems, NO_STEM), masses)
-        extra = word_features(own, opinion.log_probs, names, usable, is_pivot)
-        races = Races(
-            _next_pivot(scored_at[:, 0], is_pivot),
-            np.full(len(steps), _UNMARKED),
-            np.column_stack([features(own), extra]),
-            stems.clip(min=0).astype(np.uint32),
-            masses[:, 1:],
-            usable,
-            is_pivot,
-            as_rows(contexts.ravel()).reshape(*contexts.shape, 2),
-        )
-        matters = usable[:, 0] | (usable & (masses > _NEGLIGIBLE)).any(axis=1)
-        return races[matters & is_pivot.any()]
+        before = self._texts(start, end)[0].encode(errors="replace")
+        runners = runners_of(self._scheme, self._reader.pieces, before, candidates(opinion)[0])
+        return self._clocks.races(opinion, runners, start, end)
 
     def _texts(self, start: int, end: int) -> tuple[str, str]:
         """What stands before these words, and they. A word's token takes the space before it."""
@@ -124,27 +55,3 @@ class OnWords:
             at - (self._text[at - 1 : at] == " ") for at in self._offsets[[start, end]].tolist()
         )
         return self._text[max(first - _BEFORE, 0) : first], self._text[first:last]
-
-
-def _likeliest_once(names: Ints, log_probs: Any) -> Bools:
-    order = np.argsort(-log_probs.ravel(), kind="stable")
-    chosen = np.zeros(names.size, bool)
-    chosen[order[np.unique(names.ravel()[order], return_index=True)[1]]] = True
-    return chosen.reshape(names.shape)
-
-
-def _next_pivot(positions: Ints, is_pivot: Bools) -> Ints:
-    """For each step, the position of its own pivot, of the next, or else of the last."""
-    steps = np.flatnonzero(is_pivot) if is_pivot.any() else np.zeros(1, np.int64)
-    return positions[steps.take(np.searchsorted(steps, np.arange(len(positions))), mode="clip")]
-
-
-@kernel
-def _possible_contexts(ids: TokenIds, width: int) -> Ints:
-    """At each place, the context of a long word and that of a short one."""
-    contexts = np.empty((len(ids), 2), np.int64)
-    for at in range(len(ids)):
-        for kind in range(2):
-            ids[at] ^= FULL
-            contexts[at, kind] = context_of(ids, 0, at, width)
-    return contexts

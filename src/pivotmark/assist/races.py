@@ -13,7 +13,8 @@ RIVALS = 16
 UNMARKED = 0.06  # the least assumed share of unmarked steps, so that one edit cannot sink a text
 NAMELESS = -1  # a candidate to which the key gives no number
 _ABSENT = -30.0  # the log probability of a place in a row that no rival fills
-_FEWEST_GUESSED = 0.12  # a sound model's top choice is right for a third of human prose
+# A sound model's top choice is right for a third of human prose, and the n-grams' for a seventh.
+_FEWEST_GUESSED = 0.08
 
 
 @dataclass(frozen=True, slots=True)

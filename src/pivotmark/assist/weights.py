@@ -9,7 +9,9 @@ import numpy as np
 from pivotmark.arrays import Floats
 from pivotmark.files import written_whole
 
-SHIPPED = {unit: Path(__file__).with_name(f"{unit}_weights.npz") for unit in ("token", "word")}
+SHIPPED = {
+    unit: Path(__file__).with_name(f"{unit}_weights.npz") for unit in ("token", "word", "ngram")
+}
 SURPRISALS: Floats = np.append(0, 0.02 * 1.6 ** np.arange(14))  # nats; the classes of a token
 
 

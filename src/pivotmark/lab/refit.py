@@ -14,12 +14,15 @@ from typing import Any
 import numpy as np
 
 from pivotmark.assist import race_cells
+from pivotmark.assist.ngrams import OnNgrams
 from pivotmark.assist.on_tokens import OnTokens
 from pivotmark.assist.on_words import OnWords
-from pivotmark.assist.opinions import Excerpt, Opinion, Reader
+from pivotmark.assist.opinions import Excerpt, Opinion
 from pivotmark.assist.races import UNMARKED
+from pivotmark.assist.reader import Reader
 from pivotmark.assist.weights import SHIPPED, SURPRISALS, Weights, layer
 from pivotmark.files import written_whole
+from pivotmark.lab.count_ngrams import Counts
 from pivotmark.lab.fitting_corpus import TEMPERATURES, batches
 from pivotmark.lab.refit_examples import (
     Examples,
@@ -33,6 +36,8 @@ from pivotmark.lab.replay import Replay
 from pivotmark.models import torch
 from pivotmark.randomness.words import WordSource
 from pivotmark.schemes.words import GumbelOnWords
+from pivotmark.units.pieces import Pieces
+from pivotmark.units.vocabulary import TokenizerFile
 from pivotmark.units.words import WORDS
 
 ASSISTANT, OTHER_ASSISTANT = "HuggingFaceTB/SmolLM2-135M-Instruct", "distilbert/distilgpt2"
@@ -41,7 +46,7 @@ _COPIES, _REDRAWS, _MISREAD_SHARE = 2, 6, 0.4  # examples made from each answer
 _OWN_SHARE = 0.3  # of answers, that are also weighed as by their own writer
 _INFORMED_EVERY = 9  # one answer in so many is read with its prompt
 # The weights for words start from those for tokens, and so need a smaller corpus and fewer steps.
-_WORD_BATCHES, _WORD_STEPS = 3, 1500
+_WORD_BATCHES, _WORD_STEPS, _NGRAM_STEPS = 3, 1500, 500
 
 
 def remembered(path: Path, reader: Reader, excerpts: list[Excerpt]) -> list[Opinion]:
@@ -99,6 +104,23 @@ def word_examples(cache: Path, rng: np.random.Generator) -> Iterator[Examples]:
             yield from (on_words(view.races(each, 0, length), replays, rng) for each in heard)
 
 
+def ngram_examples(cache: Path, prose: Path, rng: np.random.Generator) -> Iterator[Examples]:
+    """Each batch as judged by n-grams that were counted without it. Saves those of all batches."""
+    corpus = [answers for _, answers in islice(batches(cache), _WORD_BATCHES)]
+    pieces, source = Pieces.of(TokenizerFile.of(ASSISTANT)), WordSource(b"", 2)
+    public = Counts.of_prose(prose.read_text("utf-8"))
+    counts = [Counts.of_answers(answers, pieces) for answers in corpus]
+    Counts.table([public, *counts]).save(cache / "ngrams.npz")
+    for held_out, answers in enumerate(corpus):
+        table = Counts.table([public, *counts[:held_out], *counts[held_out + 1 :]])
+        for answer in answers:
+            if len(ids := WORDS.encode([answer["text"]]).ids):
+                view = OnNgrams(source, answer["text"], ids)
+                (opinion,) = table.opinions([view.excerpt(0, len(ids))])
+                replays = Replay(answer, pieces), Replay(answer, pieces, free_bits=0)
+                yield on_words(view.races(opinion, 0, len(ids)), replays, rng)
+
+
 def random_start(examples: Examples, rng: np.random.Generator) -> Weights:
     """Each race law starts from the cells of steps alike in probability and in their top rival."""
     borders = 1 / (1 + np.exp(-np.linspace(-6, 4, _LAWS // 2 - 1)))
@@ -151,11 +173,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cache", type=Path, help="keeps the generated corpus between runs")
     parser.add_argument("unit", choices=SHIPPED)
+    parser.add_argument("--prose", type=Path, help="public-domain text, for CACHE/ngrams.npz")
     parser.add_argument("-o", "--output", type=Path, required=True)
     arguments, rng = parser.parse_args(), np.random.default_rng(0)
     if arguments.unit == "token":
         examples = Examples.joined(list(token_examples(arguments.cache, rng)))
         weights = fit(examples, random_start(examples, rng), _STEPS, rng)
+    elif arguments.unit == "ngram":
+        if not arguments.prose:
+            parser.error("ngram needs --prose")
+        examples = Examples.joined(list(ngram_examples(arguments.cache, arguments.prose, rng)))
+        weights = fit(examples, Weights.load(SHIPPED["word"]), _NGRAM_STEPS, rng)
     else:
         examples = Examples.joined(list(word_examples(arguments.cache, rng)))
         weights = fit(examples, start_from_tokens(examples), _WORD_STEPS, rng)

@@ -156,6 +156,7 @@ def _draw_kernel(bits: Callable[[Int64, Int64, Int64], Int64]) -> Callable[[Ints
     return draw
 
 
+@interpretable
 @kernel
 def _keyed_uniforms(key: int, identities: Ints) -> Floats:
     uniforms = np.empty(len(identities))

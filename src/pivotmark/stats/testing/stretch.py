@@ -110,6 +110,7 @@ def _cusum(
     return log_pvalues
 
 
+@interpretable
 @kernel
 def ratio_stretch(log_ratios: Floats, stretches: Ints) -> Floats:
     """Shiryaev-Roberts: the sum over starts of the ratios' products reaches x with chance n / x."""
