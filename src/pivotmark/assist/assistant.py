@@ -24,7 +24,7 @@ from pivotmark.schemes.gumbel import Gumbel
 from pivotmark.stats.evidence import Evidence
 from pivotmark.units.batch import TokenBatch
 from pivotmark.units.pieces import Pieces
-from pivotmark.units.vocabulary import Vocabulary
+from pivotmark.units.vocabulary import TokenizerFile, Vocabulary
 
 _MOST_REMEMBERED = 512  # windows; any more are read again for each key
 
@@ -106,7 +106,7 @@ class Assistant:
         try:
             vocabulary.require_same(self._name, "the assisting model")
         except PivotmarkError:
-            pieces = Pieces.of(vocabulary.source())
+            pieces = Pieces.of(cast(TokenizerFile, vocabulary.source()))
             table = first_tokens(pieces, self._reader.pieces)
             return partial(OnOtherTokens, self._reader, pieces, table)
         return OnTokens

@@ -22,7 +22,7 @@ from pivotmark.stats.testing.stretch import ASSISTED_WEIGHT, plain_stretch
 # of a document of one window, and of the strongest stretch in and around a window.
 _DOCUMENT, _STRETCH = 0.4, 0.05
 _FOLLOWS_LEVEL = 0.3  # the power of the level by which these move
-_FEW = 3  # windows
+_FEW, _MANY = 3, 20  # windows
 
 
 def windows_of(document: int, length: int, evidence: Evidence) -> list[Window]:
@@ -45,7 +45,7 @@ def in_doubt(evidence: Evidence, lengths: Ints, width: int, log_levels: Floats) 
     for document in np.flatnonzero(has_verdict).tolist():
         windows = windows_of(document, lengths[document], evidence)
         lenience = _FOLLOWS_LEVEL * (log_levels[document] - math.log(1e-4))
-        faint = log_pvalues[document] <= math.log(_DOCUMENT / len(windows)) + lenience
+        faint = log_pvalues[document] <= math.log(_DOCUMENT / min(len(windows), _MANY)) + lenience
         # A faint mark throughout needs all of the text, and a passage only its own part.
         throughout = len(windows) <= _FEW or PARTS[deciding[document]] != "scan"
         if faint and throughout and not settled[document]:
