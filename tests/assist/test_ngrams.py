@@ -7,7 +7,7 @@ import pytest
 from marking import numbered_key, word_key
 from scipy import stats
 
-from pivotmark import PivotmarkError, Sampler, Verifier
+from pivotmark import Key, PivotmarkError, Sampler, Verifier
 from pivotmark.assist.assistant import Assistant
 from pivotmark.assist.ngrams import Ngrams, Phrase, histories_of, stems_of
 from pivotmark.lab.count_ngrams import Counts
@@ -80,3 +80,8 @@ def test_the_base_install_is_enough():
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("set()\n", "")
+
+
+def test_the_assisted_test_alone_is_refused_for_a_key_on_meaning():
+    with pytest.raises(PivotmarkError, match="cannot judge a mark on meaning"):
+        Verifier(Key.new(scheme="meaning"), assist="ngrams", test="assisted")

@@ -44,7 +44,8 @@ AssistOption = Annotated[
     typer.Option(
         "--assist",
         metavar="MODEL",
-        help="A small language model that weighs the tokens: slower, and finds fainter marks.",
+        help="A small language model that reads what is in doubt: slower, and finds fainter marks. "
+        "`ngrams` needs no model, and gains less.",
     ),
 ]
 ColumnOption = Annotated[

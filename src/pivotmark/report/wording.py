@@ -159,7 +159,7 @@ def what_would_help(result: "Result", verifier: "Verifier") -> str | None:
         helps.insert(0, "more text from the same source")
     else:
         helps.append("checking a doubted passage by itself, chosen before you see its score")
-    if key.unit.name == "token" and verifier.assist is None:
+    if key.unit_kind != "letters" and verifier.assist is None:
         helps.append("an assisting model")
     return f"What would help: {'; '.join(helps)}."
 

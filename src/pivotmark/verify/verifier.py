@@ -225,6 +225,8 @@ class Verifier:
     def _load_assistant(self, name: str) -> "Assistant":
         from pivotmark.assist.assistant import Assistant
 
+        if parse(self.test)[0] == "assisted" and any(len(key.layers) > 1 for key in self.keys):
+            raise PivotmarkError("the assisted test cannot judge a mark on meaning; use auto")
         return Assistant(name, [key for key, *_ in self._keys_by_unit if key.layer != "meaning"])
 
     def _learn_reference(self, documents: list[Checkable]) -> None:
