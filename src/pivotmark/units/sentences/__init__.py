@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ import numpy as np
 from pivotmark.arrays import Bytes, Ints, TokenIds
 from pivotmark.stats.evidence import Scale
 from pivotmark.units.batch import TokenBatch
+from pivotmark.units.repair import Examination, examine
 from pivotmark.units.sentences.split import break_kinds, sentence_starts, sentences_of
 from pivotmark.units.unit import Unit
 
@@ -57,6 +59,11 @@ class Sentences(Unit):
 
     def encode(self, texts: Sequence[str]) -> SentenceBatch:
         return SentenceBatch([sentences_of(text) for text in texts])
+
+    def examine(self, text: str) -> Examination:
+        """Only the most repaired reading: a needless repair changes no meaning."""
+        readings, findings = examine(text)
+        return Examination([replace(readings[:2][-1], weight=1.0)], findings)
 
     def offsets(self, text: str, ids: TokenIds, indices: Ints) -> Ints:
         return np.array([*sentence_starts(text), len(text)])[indices]
