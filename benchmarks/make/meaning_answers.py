@@ -75,7 +75,7 @@ def marked(model, asked, keys, max_tokens, rng):
     pairs = zip(selections, keys, strict=True)
     going = [(each, Sampler(key.layers[0], pieces).start(rng)) for each, key in pairs]
     while True:
-        forks = [[each.fork(scheme.free_bits) for _ in range(scheme.drafts)] for _, each in going]
+        forks = [sequence.forks(scheme.drafts) for _, sequence in going]
         kept = {}
         for row, drafted in enumerate(cached.drafts(forks)):
             selection, drafts = going[row][0], []

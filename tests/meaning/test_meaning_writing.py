@@ -39,25 +39,31 @@ def has_both_layers(monkeypatch):
     return check
 
 
-def drafted(sequence, free_bits):
-    fork = sequence.fork(free_bits)
-    return fork, tuple(PIECES.index(fork.choose(PIECES, CHANCES)) for _ in range(3))
+def drafted(fork, length=3):
+    return tuple(PIECES.index(fork.choose(PIECES, CHANCES)) for _ in range(length))
 
 
-def test_forks_differ_only_by_their_free_bits():
-    sequence = Sampler(word_key(1)).start(0, free_bits=0)
-    assert len({drafted(sequence, 0)[1] for _ in range(16)}) == 1
-    assert len({drafted(sequence, 3)[1] for _ in range(16)}) > 6
-    assert len(sequence) == 0
+def has_law(pairs, chances):
+    counts = np.bincount([4 * one + other for one, other in pairs], minlength=16)
+    return stats.chisquare(counts, len(pairs) * np.outer(chances, chances).ravel()).pvalue > 1e-3
 
 
-def test_a_kept_fork_has_the_model_s_law_over_keys():
-    counts = np.zeros((4, 4))
-    for number in range(500):
+def test_over_keys_forks_are_independent_draws_from_the_model():
+    beside, onward = [], []
+    for number in range(600):
         sequence = Sampler(word_key(number)).start(number, free_bits=0)
-        kept, first = [drafted(sequence, 1) for _ in range(2)][number % 2]
-        counts[first[2], drafted(kept, 1)[1][2]] += 1
-    assert stats.chisquare(counts.ravel(), 500 * np.outer(CHANCES, CHANCES).ravel()).pvalue > 1e-3
+        forks = sequence.forks(3)
+        drafts = [drafted(fork) for fork in forks]
+        assert len(sequence) == 0
+        beside.append((drafts[1][2], drafts[2][2]))
+        onward.append((drafts[number % 3][2], drafted(forks[number % 3].forks(2)[1])[0]))
+    assert has_law(beside, CHANCES)
+    assert has_law(onward, CHANCES)
+
+
+def test_the_first_fork_has_the_whole_mark():
+    sequence = Sampler(word_key(1)).start(0, free_bits=0)
+    assert drafted(sequence.forks(4)[0], 2) == drafted(sequence, 2)
 
 
 def test_a_local_model_writes_both_layers(has_both_layers):

@@ -10,6 +10,7 @@ import numpy as np
 from pivotmark.arrays import TokenIds
 from pivotmark.errors import PivotmarkError
 from pivotmark.generate.logits import NO_CONTEXT, HostLogits
+from pivotmark.generate.ranks import Ranked
 from pivotmark.schemes.scheme import Memory, Scheme, quantile_index
 
 Piece = TypeVar("Piece", str, bytes)
@@ -108,12 +109,13 @@ class MarkedSequence:
         if self._memory is not None:
             self._memory.roll_back(length)
 
-    def fork(self, free_bits: float) -> "MarkedSequence":
-        """A copy that goes its own way, and draws at least its next `free_bits` freely."""
-        twin = copy.copy(self)
-        twin._ids, twin._memory = self._ids.copy(), copy.copy(self._memory)
-        twin._opening = [(-1, min(self._opening[-1][1], self._free_bits - free_bits))]
-        return twin
+    def forks(self, count: int) -> list["MarkedSequence"]:
+        """Copies that go on like independent draws from the model, each of them marked."""
+        forks, seed = [copy.copy(self) for _ in range(count)], int(self._rng.random() * 2**53)
+        for rank, fork in enumerate(forks, 1):
+            fork._ids, fork._opening = self._ids.copy(), self._opening.copy()
+            fork._memory = Ranked(self._text_memory(), rank, seed)
+        return forks
 
     def starts_with(self, ids: TokenIds) -> bool:
         return len(ids) <= self._length and np.array_equal(self._ids[: len(ids)], ids)

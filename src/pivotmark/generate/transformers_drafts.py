@@ -12,12 +12,12 @@ from pivotmark.units.pieces import ending_of
 class DraftMark:
     """Draws each draft under a step sampler, as transformers' `watermarking_config`."""
 
-    def __init__(self, answers: list[MarkedSequence], free_bits: float) -> None:
-        self._answers, self._free_bits = answers, free_bits
+    def __init__(self, answers: list[MarkedSequence]) -> None:
+        self._answers = answers
         self._drafts: list[MarkedSequence] = []
 
     def fork(self, count: int) -> "DraftMark":
-        self._drafts = [each.fork(self._free_bits) for each in self._answers for _ in range(count)]
+        self._drafts = [fork for answer in self._answers for fork in answer.forks(count)]
         return self
 
     def keep(self, rows: Sequence[int], lengths: Sequence[int]) -> None:

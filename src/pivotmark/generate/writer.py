@@ -128,7 +128,7 @@ class Writer:
         rng, mark = np.random.default_rng(int(torch.randint(2**62, ()))), None
         if scheme.under:
             sampler = Sampler(key.layers[0], self.model.tokenizer)
-            mark = DraftMark([sampler.start(rng) for _ in prompts], scheme.free_bits)
+            mark = DraftMark([sampler.start(rng) for _ in prompts])
         drafter = TransformersDrafter(self.model, generate, self._inputs(prompts, max_tokens), mark)
         written: list[list[int]] = [[] for _ in prompts]
         for answer, draft in select(drafter, scheme, len(prompts), max_tokens, rng):

@@ -30,7 +30,6 @@ class Selector(Scheme):
     drafts: int  # how many to choose among
     chunk: int  # the most tokens in a draft
     by_sentence = False  # whether a draft also stops where a sentence ends
-    free_bits = 0.0  # with `under`: the surprisal that each draft opens with, so that they differ
 
     def prepare(self) -> None:
         """Load what `best` needs, so that a server fails when it starts and not in an answer."""

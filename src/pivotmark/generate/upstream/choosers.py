@@ -69,8 +69,10 @@ class _ByToken:
         if self._sequence is not None:
             self._sequence.append(prose)
 
-    def fork(self, free_bits: float) -> "_ByToken":
-        return _ByToken(self._sequence and self._sequence.fork(free_bits), self._rng)
+    def forks(self, count: int) -> list["_ByToken"]:
+        if self._sequence is None:
+            return [self] * count
+        return [_ByToken(fork, self._rng) for fork in self._sequence.forks(count)]
 
     async def next(self, continuation: Continuation, most_tokens: int) -> Stretch:
         step, sequence = await continuation.step(new_seed(self._rng), most_tokens), self._sequence
@@ -97,7 +99,7 @@ class _ByDraft:
     async def next(self, continuation: Continuation, most_tokens: int) -> Stretch:
         wanted = min(self._selection.wanted, most_tokens)
         # One after the other: each finds the answer so far in the server's cache.
-        forks = [self._under.fork(self._scheme.free_bits) for _ in range(self._scheme.drafts)]
+        forks = self._under.forks(self._scheme.drafts)
         drafted = [await self._drafted(fork, continuation.fork(), wanted) for fork in forks]
         drafts = [_as_draft(stretch) for stretch in drafted]
         best = await asyncio.to_thread(self._selection.keep, drafts)  # an encoder takes a while

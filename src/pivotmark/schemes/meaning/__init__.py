@@ -3,7 +3,6 @@
 It builds on SemField (arXiv 2610.11848), whose field is linear in whole sentences' embeddings.
 """
 
-import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
@@ -29,7 +28,6 @@ from pivotmark.units.sentences.split import sentence_starts, sentences_of
 _LOOK_BACK = 512  # pieces of the answer so far that a draft is weighed against
 _LOOK_BACK_SENTENCES = 64
 _SHIFT, _SENTENCE_TOKENS = 1.2, 20  # a typical marked sentence's normal, and its length
-_FREE_SHARE = 0.75  # of the bits that would tell all the drafts apart
 
 
 class Meaning(Selector):
@@ -47,7 +45,6 @@ class Meaning(Selector):
     ) -> None:
         self._secret, self.unit, self.under, self.source = secret, unit, under, under.source
         self.drafts, self.chunk = drafts, chunk
-        self.free_bits = _FREE_SHARE * math.log2(drafts)
 
     @cached_property
     def field(self) -> Floats:

@@ -1,0 +1,65 @@
+"""Version 1 of the mark on meaning, against its golden vectors and its specification."""
+
+import hashlib
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.special import ndtri
+
+from pivotmark import Key, Verifier
+from pivotmark.units.sentences import ENCODER
+from pivotmark.units.sentences.encoder import CENTRE
+from pivotmark.units.sentences.split import sentence_starts, sentences_of
+
+GOLDEN = json.loads((Path(__file__).parents[1] / "data/meaning/vectors.json").read_text("utf-8"))
+KEY = Key.new(scheme="meaning", settings={"secret": GOLDEN["secret"]})
+
+
+def test_the_golden_vectors():
+    assert hashlib.sha256(CENTRE.read_bytes()).hexdigest() == GOLDEN["centre"]
+    assert sentences_of(GOLDEN["text"]) == GOLDEN["sentences"]
+    normals = ndtri(Verifier(KEY).evidence([GOLDEN["text"]]).pivots)
+    assert normals == pytest.approx(GOLDEN["normals"], abs=1e-3)
+
+
+def test_the_specification_gives_the_same_with_transformers():
+    import transformers
+
+    pinned = {"revision": ENCODER["revision"]}
+    tokenizer = transformers.AutoTokenizer.from_pretrained(ENCODER["name"], **pinned)
+    network = transformers.AutoModel.from_pretrained(
+        ENCODER["name"], hidden_act="gelu_new", **pinned
+    )
+    directions, owners, sentences = [], [], list(dict.fromkeys(GOLDEN["sentences"]))
+    for number, sentence in enumerate(sentences):
+        inputs = tokenizer(sentence, return_tensors="pt")
+        states = network(**inputs).last_hidden_state[0].detach().double().numpy()
+        kept = states[1:-1][[any(map(str.isalpha, piece)) for piece in inputs.tokens()[1:-1]]]
+        for at in range(len(kept)):
+            near = [max(3 - abs(at - other), 0) for other in range(len(kept))]
+            point = np.average(kept, 0, near) - 0.3 * states.mean(0) - np.load(CENTRE)
+            directions.append(point / np.linalg.norm(point))
+            owners.append(number)
+    bits = "".join(
+        f"{b:08b}" for b in hashlib.shake_256(b"pivotmark meaning 1 signs").digest(49152)
+    )
+    x = np.array(directions)
+    y = x @ np.array([1 if bit == "1" else -1 for bit in bits]).reshape(384, 1024)
+    parts = [y * np.roll(y, -1 - 3 * n, 1) * np.roll(y, -101 - 38 * n, 1) for n in range(8)]
+    stream = hashlib.shake_256(b"pivotmark meaning 1" + bytes.fromhex(GOLDEN["secret"]))
+    field = ndtri((np.frombuffer(stream.digest(4 * 9216), "<u4") + 0.5) / 2**32)
+    weights = np.linalg.solve((x @ x.T) ** 3 + 2 * np.eye(len(x)), np.ones(len(x)))
+    vectors = np.eye(len(sentences))[owners].T * weights @ np.hstack(parts) / 8192**0.5
+    blurs = 0.1 * np.linalg.norm(vectors, axis=1)
+    scores = vectors @ field[:8192] + blurs * field[8192 : 8192 + len(vectors)]
+    root = np.linalg.cholesky(vectors @ vectors.T + np.diag(blurs**2))
+    assert np.linalg.solve(root, scores) == pytest.approx(GOLDEN["normals"], abs=1e-3)
+
+
+@pytest.mark.parametrize("text", ["", " \n ", "12. 13.", "word " * 300, "字" * 900, "a.\n\n" * 9])
+def test_every_text_is_cut_into_rising_sentences_of_bounded_length(text):
+    edges = [*sentence_starts(text), len(text)]
+    assert edges[0] == 0
+    assert all(0 < length <= 400 for length in np.diff(edges)) or not text
