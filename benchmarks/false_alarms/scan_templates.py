@@ -1,4 +1,4 @@
-"""Does a scan's summary hold when documents share a template? Over many fresh keys.
+"""Do a scan's q-values and prevalence hold when documents share a template? Over many fresh keys.
 
 Each corpus has unmarked documents, and marked ones that stand in as p-values of 1e-20. The last
 table is about real marked answers, whose marks may be faint.
@@ -50,12 +50,11 @@ def log10_pvalues(verifier, documents):
 def outcome(unmarked):
     tally = Tally.of([unmarked, np.full(MARKED, -20.0)])
     false = (tally.log10_qvalues(unmarked) <= np.log10(FDR)).sum()
-    firm = tally.up_to(np.log10(FDR / tally.total)) - MARKED
     found, truth = prevalence(tally.values, tally.counts), MARKED / tally.total
     # An interval that takes the documents for independent: unmarked ones as a binomial count.
     naive_low = (tally.up_to(-2) - binom.ppf(0.95, tally.total, 0.01)) / tally.total
     covered = found.low <= truth <= found.high
-    return false / (false + MARKED), false, firm > 0, covered, naive_low <= truth
+    return false / (false + MARKED), false, covered, naive_low <= truth
 
 
 def main():
@@ -72,15 +71,13 @@ def main():
         for name, documents in made.items():
             outcomes[name].append(outcome(log10_pvalues(verifier, documents)))
     print(f"{len(made['copies'])} unmarked and {MARKED} marked documents, {args.keys} keys")
-    print(
-        "corpus               FDR  keys with a false flag  most false  a firm one false  ", end=""
-    )
+    print("corpus               FDR  keys with a false q<=1%  most false  ", end="")
     print("interval covers  binomial one covers")
     for name, rows in outcomes.items():
-        rate, false, firm, covered, naive = np.array(rows, float).T
+        rate, false, covered, naive = np.array(rows, float).T
         print(
             f"{name:18} {rate.mean():6.2%} {(false > 0).mean():22.2%} {false.max():11.0f} "
-            f"{firm.mean():17.2%} {covered.mean():16.2%} {naive.mean():20.2%}"
+            f"{covered.mean():16.2%} {naive.mean():20.2%}"
         )
 
     verifier = Verifier(Key.from_engine("vllm", SETTINGS, tokenizer=TOKENIZER))

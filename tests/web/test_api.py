@@ -191,11 +191,12 @@ def test_only_a_trusted_caller_has_text_compared_or_excluded(client_of, marked_t
         return client.post("/v1/detect/batch", json={"documents": essays, **more})
 
     assert upload(trusted, *files).json()["results"][0]["own"]["verdict"] == "not_detected"
-    assert batch(trusted, compare=True).json()["results"][0]["shared_with"] == 1
+    assert batch(trusted).json()["results"][0]["shared_with"] == 1
+    assert "shared_with" not in batch(trusted, compare=False).json()["results"][0]
     assert verdicts(batch(trusted, exclude=[marked_text])) == ["not_detected", "too_short"]
     assert verdicts(batch(trusted)) == ["detected", "detected"]
     assert batch(trusted, exclude=["a"]).status_code == 422
-    assert batch(public, compare=True).json()["results"][0] == {"id": None, "verdict": "detected"}
+    assert batch(public).json()["results"][0] == {"id": None, "verdict": "detected"}
     assert upload(public, *files, exclude=marked_text).status_code == 403
 
 

@@ -255,8 +255,9 @@ def _one_line(text: str) -> str:
 
 
 def _summary(verdicts: Counter[str], flagged: int, groups: int, alpha: float) -> Text:
+    shared = verdicts["detected"] - flagged
     words = {
-        "detected": "detected",
+        "detected": f"detected ({shared:,} only in shared text)" if shared else "detected",
         "not_detected": "not detected",
         "too_short": "too short",
         "error": "could not be checked",

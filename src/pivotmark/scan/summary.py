@@ -57,6 +57,12 @@ class Summary:
             summary.prevalence = prevalence(tally.values, tally.counts)
         return summary
 
+    @property
+    def standings(self) -> Counter[str]:
+        """The verdicts, with those detected only in shared text apart, as a report counts them."""
+        shared = self.verdicts["detected"] - self.flagged
+        return Counter({**self.verdicts, "detected": self.flagged, "shared": shared})
+
     def write(
         self, folder: Folder, job: Job, inputs: Sequence[str], excluded: Sequence[str]
     ) -> None:
@@ -90,6 +96,7 @@ class Summary:
         for number in range(1, min(self.groups, _LISTED) + 1):
             if len(members := rows.filter(pc.equal(rows["group"], number))):
                 first = members[:1].to_pylist()[0] | {"members": 0, "holders": 0}
+                first["place"] = max(first["shared"], key=lambda span: span["end"] - span["start"])
                 group = self.first_groups.setdefault(number, first)
                 group["members"] += len(members)
                 others = pc.max(members["shared_with"]).as_py()

@@ -65,7 +65,7 @@ class Batch(BaseModel):
         description="Supplied texts to leave out, such as an assignment.",
     )
     compare: bool = Field(
-        False, description="Also find text that the documents share, as an upload does."
+        True, description="Find text that the documents share, as an upload does."
     )
 
 

@@ -66,7 +66,9 @@ def _lies_elsewhere(look: Look, own: Result, part: float, others: int, needed: f
     rest = own.log10_pvalue or 0.0
     lost = rest - look.log10_pvalue
     if own.detected:
-        return lost < needed or (part < 0.5 and np.diff(look.held.stretches).max() < _LONG)
+        scattered = part < 0.5 and np.diff(look.held.stretches).max() < _LONG
+        widely_held = others > _FEW_OTHERS and part >= _LITTLE
+        return scattered or lost < (2 * _NOISE if widely_held else needed)
     if own.verdict != "not_detected":
         return False
     return (part < _LITTLE and lost < _NOISE) or (
