@@ -52,7 +52,9 @@ def outcome(unmarked):
     false = (tally.log10_qvalues(unmarked) <= np.log10(FDR)).sum()
     found, truth = prevalence(tally.values, tally.counts), MARKED / tally.total
     # An interval that takes the documents for independent: unmarked ones as a binomial count.
-    naive_low = (tally.up_to(-2) - binom.ppf(0.95, tally.total, 0.01)) / tally.total
+    naive_low = (
+        tally.counts[tally.values <= -2].sum() - binom.ppf(0.95, tally.total, 0.01)
+    ) / tally.total
     covered = found.low <= truth <= found.high
     return false / (false + MARKED), false, covered, naive_low <= truth
 

@@ -1,11 +1,9 @@
 """Results for a person at a terminal. Users' text goes in only as `Text`, never as markup."""
 
-import math
-import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, pairwise
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from rich.console import Console
@@ -16,16 +14,14 @@ from rich.text import Text
 from pivotmark.documents.document import Document
 from pivotmark.report import wording
 from pivotmark.report.escaping import printable
+from pivotmark.report.excerpts import excerpt_of, one_line
+from pivotmark.report.terminal_facts import facts_of
 from pivotmark.report.wording import (
-    LAYERS,
-    REVOKED,
     counted,
     decimal,
-    one_in,
-    percent,
     probability,
 )
-from pivotmark.stats.locating.answers import Intact, Passage, Share, Span
+from pivotmark.stats.locating.answers import Passage, Span
 from pivotmark.verify.extent import within
 from pivotmark.verify.groups import Group, Groups
 from pivotmark.verify.result import Result
@@ -39,8 +35,6 @@ _STYLES = {
     "too_short": "yellow",
     "error": "red",
 }
-_HIGHLIGHT = "black on bright_yellow"
-_BAR_CELLS = 20
 _PASSAGES_ALONE, _PASSAGES_AMONG_MANY = 5, 2
 _SHOWN_ALONE, _SHOWN_AMONG_MANY = 600, 160  # characters of a passage
 _WIDEST, _SHOWN_UNPROVEN = 100, 90
@@ -115,7 +109,7 @@ def _show_group(console: Console, group: Group) -> None:
     for line in (wording.group_finding(group), f"Detected in: {names}"):
         console.print(Padding(Text(printable(line)), (0, 2), expand=False))
     if group.excerpt:
-        console.print(Padding(Text(_one_line(group.excerpt), "dim"), (0, 4), expand=False))
+        console.print(Padding(Text(one_line(group.excerpt), "dim"), (0, 4), expand=False))
 
 
 def _show_details(
@@ -124,7 +118,7 @@ def _show_details(
     facts = Table.grid(padding=(0, 2))
     facts.add_column(style="dim", no_wrap=True)
     facts.add_column(overflow="fold")
-    for label, value in _facts(result, verifier):
+    for label, value in facts_of(result, verifier):
         facts.add_row(label, Text(printable(value)))
     console.print(Padding(facts, (0, 2), expand=False))
 
@@ -137,7 +131,7 @@ def _show_details(
         console.print(Padding(place, (alone, 2, 0, 2), expand=False))
         if text is not None:
             unproven = within(result.unproven, [passage])
-            excerpt = _excerpt(
+            excerpt = excerpt_of(
                 text, passage, unproven, _SHOWN_ALONE if alone else _SHOWN_AMONG_MANY
             )
             console.print(Padding(excerpt, (0, 4), expand=False))
@@ -151,69 +145,11 @@ def _show_details(
 def _show_unproven(console: Console, text: str, unproven: Sequence[Span]) -> None:
     console.print(Padding(Text("No evidence of their own", "bold"), (1, 2, 0, 2), expand=False))
     for start, end in unproven[:_PASSAGES_ALONE]:
-        words = _one_line(text[start : min(end, start + _SHOWN_UNPROVEN)])
+        words = one_line(text[start : min(end, start + _SHOWN_UNPROVEN)])
         line = f"{start:,} to {end:,}: {words}{'…' * (end - start > _SHOWN_UNPROVEN)}"
         console.print(Padding(Text(line), (0, 4), expand=False))
     if more := len(unproven[_PASSAGES_ALONE:]):
         console.print(f"    and {more:,} more; --report or --json lists all")
-
-
-def _facts(result: Result, verifier: "Verifier") -> Iterator[tuple[str, str]]:
-    if result.verdict != "too_short" and result.log10_pvalue is not None:
-        yield "p-value", _strength(result.log10_pvalue, result.detected, verifier.alpha)
-    if missed := wording.chance_of_a_miss(result, verifier):
-        yield "Misses", f"{missed} {wording.what_would_help(result, verifier)}"
-    if needed := wording.how_much_is_needed(result, verifier):
-        yield "Needed", needed
-    if own := wording.own_text(result):
-        yield "Shared", f"{own} See shared text {result.group}."
-    if excluded := wording.excluded(result):
-        yield "Excluded", excluded
-    if result.detected and result.share:
-        yield "Marked", _share(result.share)
-    if result.detected and result.intact:
-        yield "Intact", _intact(result.intact)
-    if result.key:
-        yield "Key", f"{result.key} ({result.key_status})" if result.key_status else result.key
-    if result.detected and result.layer:
-        yield "Found by", LAYERS[result.layer]
-    if result.detected and result.key_status == "revoked":
-        yield "Caution", REVOKED
-    if result.detected and result.payload:
-        doubt = probability(result.payload.log10_error)
-        yield "Payload", f"{result.payload.value} (chance that it is misread: at most {doubt})"
-    yield (
-        f"{(result.unit or 'token').title()}s",
-        f"{result.tokens:,}, of which {result.scored_tokens:,} scored",
-    )
-    if result.detected and result.repairs:
-        yield "Repaired", ", ".join(result.repairs)
-    if result.unread:
-        yield "Not read", "; ".join(result.unread)
-    if found := wording.findings(result):
-        yield "Found", f"{' and '.join(found)}; these can hide a mark, or come from copying"
-
-
-def _strength(log10_pvalue: float, detected: bool, alpha: float) -> str:
-    if not detected:
-        return f"{probability(log10_pvalue)}; a detection needs {probability(math.log10(alpha))}"
-    return (
-        f"{probability(log10_pvalue)}: at most {one_in(log10_pvalue)} unmarked texts look so marked"
-    )
-
-
-def _share(share: Share) -> str:
-    filled = math.ceil(share.estimate * _BAR_CELLS - 0.5) or int(share.estimate > 0)
-    bar = "█" * filled + "░" * (_BAR_CELLS - filled)
-    interval = f"{percent(share.low)} to {percent(share.high)}"
-    return f"{bar} {percent(share.estimate)} of the text (95% interval: {interval})"
-
-
-def _intact(intact: Intact) -> str:
-    if intact.estimate is None or intact.high is None:
-        return f"at least {int(100 * intact.low)}% of the passages (a lower bound: it may be all)"
-    interval = f"{percent(intact.low)} to {percent(intact.high)}"
-    return f"{percent(intact.estimate)} of the passages (95% interval: {interval})"
 
 
 def _place(passage: Passage, result: Result, of_text: bool) -> str:
@@ -223,35 +159,6 @@ def _place(passage: Passage, result: Result, of_text: bool) -> str:
     if passage.key != result.key:
         parts.append(f"key {passage.key}")
     return ", ".join([*parts, f"p = {probability(passage.log10_pvalue)}"])
-
-
-def _excerpt(text: str, passage: Passage, unproven: list[Span], room: int) -> Text:
-    """The passage's two ends in their surroundings. Brackets enclose what has evidence."""
-    start, end, margin = passage.start, passage.end, room // 6
-    shown = [Span(start, end)]
-    if end - start > room:
-        shown = [Span(start, start + room // 2), Span(end - room // 2, end)]
-    inside = Text(" […] ").join(_bracketed(text, part, unproven) for part in shown)
-    before = "…" * (start > margin) + text[max(start - margin, 0) : start]
-    after = text[end : end + margin] + "…" * (end + margin < len(text))
-    return Text.assemble((_one_line(before), "dim"), inside, (_one_line(after), "dim"))
-
-
-def _bracketed(text: str, part: Span, unproven: list[Span]) -> Text:
-    edges = [part.start, *chain.from_iterable(within(unproven, [part])), part.end]
-    shown = Text()
-    for number, (start, end) in enumerate(pairwise(edges)):
-        piece = _one_line(text[start:end])
-        if number % 2 or not piece.strip():
-            shown.append(piece)
-        else:
-            shown.append(" " * piece.startswith(" ")).append(f"»{piece.strip()}«", _HIGHLIGHT)
-            shown.append(" " * piece.endswith(" "))
-    return shown
-
-
-def _one_line(text: str) -> str:
-    return printable(re.sub(r"\s+", " ", text))
 
 
 def _summary(verdicts: Counter[str], flagged: int, groups: int, alpha: float) -> Text:

@@ -23,7 +23,7 @@ _WAVE = 32 << 20  # bytes of looks that wait for the workers
 
 class _Suspect(NamedTuple):
     label: Label
-    index: int  # in its part
+    row: int  # in its part
     words: TokenIds
     detected: bool
     rows: Any  # its part's suspects
@@ -37,7 +37,7 @@ def second_looks(folder: Folder, units: Sequence[Unit]) -> Iterator[list[Pending
     for label, found in groupby(_looks(_suspects(folder, units)), lambda each: each[0].label):
         if folder.second(label).exists():
             continue
-        looks = {suspect.index: look for suspect, look in found}
+        looks = {suspect.row: look for suspect, look in found}
         packed = wave.setdefault(label.unit, {})[label.number] = zlib.compress(
             pickle.dumps(looks), 1
         )

@@ -39,9 +39,6 @@ class Tally:
     def total(self) -> int:
         return int(self.counts.sum())
 
-    def up_to(self, log10_level: float) -> int:
-        return int(self.counts[self.values <= log10_level].sum())
-
     def log10_qvalues(self, log10_pvalues: Floats) -> Floats:
         """The Benjamini-Hochberg q-values of tallied p-values. NaN stays NaN."""
         places = np.searchsorted(self.values, _rounded(log10_pvalues, self.lost_bits))

@@ -30,7 +30,8 @@ def fields_of(record: type) -> tuple[Field, ...]:
 
 
 def json_row(record: Any) -> dict[str, Any]:
-    row, kind = {}, cast(type, type(record))
+    row: dict[str, Any] = {}
+    kind = cast(type, type(record))
     for name, _, _, _, core, value_in in fields_of(kind):
         value = value_in(record)
         if value is None:

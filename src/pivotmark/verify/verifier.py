@@ -169,7 +169,8 @@ class Verifier:
             sound = [index for index in range(len(documents)) if index not in prepared.errors]
             found = self.comparer.excluded([documents[index] for index in sound])
             cuts = {sound[row]: cut for row, cut in found.items()}
-        if cuts := cuts or {}:
+        cuts = cuts or {}
+        if cuts:
             rests = [cuts[n].rest if n in cuts else each for n, each in enumerate(documents)]
             prepared = Prepared(rests, self._id_limit, repair=self.repair)
         decision = Decision(self._judge, prepared, self.test)
