@@ -135,6 +135,10 @@ def chance_of_a_miss(result: "Result", verifier: "Verifier") -> str | None:
     if result.verdict != "not_detected" or result.test != verifier.test:  # a stream has its own
         return None
     key, level = _forecast_for(result, verifier)
+    if not _has_forecast(key):
+        return (
+            "A mark that lies in the choice among drafts is often missed in short or edited text."
+        )
     marked, count = key.scheme.marked, result.scored_tokens
     ordinary = miss_chance(marked, count, level)
     said = (
@@ -157,8 +161,6 @@ def what_would_help(result: "Result", verifier: "Verifier") -> str | None:
     helps = ["a version from before any editing or translation"]
     if miss_chance(key.scheme.marked, result.scored_tokens, level, PREDICTABLE) > 0.05:
         helps.insert(0, "more text from the same source")
-    else:
-        helps.append("checking a doubted passage by itself, chosen before you see its score")
     if key.unit_kind != "letters" and verifier.assist is None:
         helps.append("an assisting model")
     return f"What would help: {'; '.join(helps)}."
@@ -172,12 +174,22 @@ def how_much_is_needed(result: "Result", verifier: "Verifier") -> str | None:
         return None
     key, level = _forecast_for(result, verifier)
     fewest = key.unit.scale.fewest_scored
-    enough = max(count_needed(key.scheme.marked, level, 0.1), fewest)
-    return (
+    said = (
         f"{counted(result.scored_tokens, key.unit.name)} could be scored, and a verdict needs "
-        f"{fewest}; the first few, and repeated wording, do not count. To find an ordinary marked "
-        f"answer 9 times in 10, give {_about(enough, key)}."
+        f"{fewest}; the first few, and repeated wording, do not count."
     )
+    layers = (layer for each in verifier.keys for layer in each.layers)
+    for each in filter(_has_forecast, (key, *layers)):
+        enough = _about(max(count_needed(each.scheme.marked, level, 0.1), fewest), each)
+        return f"{said} To find an ordinary marked answer 9 times in 10, give {enough}."
+    return said
+
+
+def _has_forecast(key: "Key") -> bool:
+    """The law of a marked pivot is that of sampling step by step."""
+    from pivotmark.schemes.selector import Selector
+
+    return not isinstance(key.scheme, Selector)
 
 
 def _forecast_for(result: "Result", verifier: "Verifier") -> tuple["Key", float]:
