@@ -8,11 +8,15 @@ import textwrap
 
 import numpy as np
 import pytest
+from fastapi.testclient import TestClient
 from marking import SMOLLM, WORDS, marked_words, word_key
 
 from pivotmark import Key, PivotmarkError, Verifier
 from pivotmark.schemes.selector import Draft
 from pivotmark.units.sentences import Sentences
+from pivotmark.web.app import create_app
+from pivotmark.web.batcher import Batcher
+from pivotmark.web.settings import Settings
 
 KEY = word_key(1, "meaning")
 
@@ -102,6 +106,13 @@ def test_the_commands_say_which_layer_they_used(command, tmp_path, meant):
     assert "the mark on meaning" in page.read_text("utf-8")
     stream = Verifier(KEY).stream()
     assert stream.feed(marked_words(KEY.layers[0], 60)).layer == "words"
+
+
+def test_the_service_keeps_the_encoder_off_its_loop_and_from_long_texts(monkeypatch, meant):
+    monkeypatch.setattr(Batcher, "check", None)
+    with TestClient(create_app(Verifier(KEY), Settings(public=True))) as client:
+        assert client.post("/v1/detect", json={"text": meant}).json()["verdict"] == "detected"
+        assert client.post("/v1/detect", json={"text": meant * 50}).status_code == 413
 
 
 def test_checking_needs_no_pytorch():

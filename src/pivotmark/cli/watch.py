@@ -50,7 +50,7 @@ def watch(
 
     verifier = Verifier(load_keys(key), alpha=alpha)
     stream, name = verifier.stream(), verifier.guard.name(source)
-    if any(each.layer for each in verifier.keys):
+    if verifier.reads_meaning:
         print(
             "pivotmark: only the mark on words is watched; `detect` also finds the one on meaning",
             file=sys.stderr,

@@ -62,6 +62,7 @@ class Verifier:
         self.repair = repair
         self._judge = Judge(resolve(test), alpha, len(self.keys))
         self._keys_by_unit = _by_unit(layer for each in self.keys for layer in each.layers)
+        self.reads_meaning = any(each.layer for each in self.keys)  # which is far slower
         # An id that one key's vocabulary lacks is only an unmarked token to that key.
         self._id_limit = max(each.id_limit for each in self.keys)
         self._assistant = self._load_assistant(assist) if assist else None

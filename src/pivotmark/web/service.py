@@ -19,10 +19,11 @@ from pivotmark.web.batcher import Batcher, CheckMany
 from pivotmark.web.metrics import Metrics
 from pivotmark.web.rate_limit import RateLimit
 from pivotmark.web.reading import size
-from pivotmark.web.settings import Settings
+from pivotmark.web.settings import MOST_DOCUMENTS, Quota, Settings
 from pivotmark.web.uploads import enforce, files_in, parse_form, read_excluded, read_form
 
 _LARGEST_ON_THE_LOOP = 20_000  # characters: a few milliseconds' work
+_STRANGER_ON_MEANING = Quota(MOST_DOCUMENTS, 30_000)  # some seconds' work for the encoder
 _MOST_THREADS = 4
 _MOST_UPLOADS = 4
 
@@ -72,9 +73,13 @@ class Service:
     ) -> list[Result]:
         """Each document on its own, unless `check_many` says how."""
         enforce(self.settings.quota(trusted=caller.trusted), documents)
+        reads_meaning = caller.verifier.reads_meaning
         if not caller.trusted:
+            if reads_meaning:
+                enforce(_STRANGER_ON_MEANING, documents)
             self._rate_limit.charge(caller.address, len(documents), prepaid=1)
-        if check_many is None and self._is_quick(documents) and not caller.verifier.excluded:
+        is_plain = check_many is None and not (caller.verifier.excluded or reads_meaning)
+        if is_plain and self._is_quick(documents):
             if self._batcher.check_many != caller.verifier.check_many:  # the keys have changed
                 self._batcher = Batcher(caller.verifier.check_many)
             results = [await self._batcher.check(documents[0])]
