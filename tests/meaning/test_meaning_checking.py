@@ -110,7 +110,7 @@ def test_the_commands_say_which_layer_they_used(command, tmp_path, meant):
 
 def test_the_service_keeps_the_encoder_off_its_loop_and_from_long_texts(monkeypatch, meant):
     monkeypatch.setattr(Batcher, "check", None)
-    with TestClient(create_app(Verifier(KEY), Settings(public=True))) as client:
+    with TestClient(create_app(Verifier(KEY), Settings(public=True)), "http://localhost") as client:
         assert client.post("/v1/detect", json={"text": meant}).json()["verdict"] == "detected"
         assert client.post("/v1/detect", json={"text": meant * 50}).status_code == 413
 

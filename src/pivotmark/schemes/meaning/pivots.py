@@ -50,7 +50,8 @@ class Whitened:
         exact = vectors.astype(np.float64)
         covariance = exact @ exact.T
         blurs = _BLUR * np.sqrt(covariance.diagonal())
-        return cls(positions, vectors, blurs, np.linalg.cholesky(covariance + np.diag(blurs**2)))
+        root: Any = np.linalg.cholesky(covariance + np.diag(blurs**2))
+        return cls(positions, vectors, blurs, root)
 
     def normals(self, field: Floats) -> Floats:
         """The part of each score that the scores before it do not foretell, standardised."""
