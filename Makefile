@@ -26,6 +26,7 @@ bench: $(VENV)/dev.ready
 	$(if $(and $(DATA),$(PEERS)),,$(error usage: make bench DATA=FOLDER PEERS=FOLDER))
 	$(BENCH).speed.verifying $(DATA) --peers $(PEERS)
 	$(BENCH).speed.sampling --peers $(PEERS)
+	$(BENCH).speed.words $(DATA)
 	$(BENCH).speed.interfaces $(DATA)
 	$(BENCH).speed.readers $(DATA)
 	$(BENCH).speed.tests

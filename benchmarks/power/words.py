@@ -1,6 +1,7 @@
 """Keys on words beside token keys, on fresh answers from benchmarks/make/word_answers.py.
 
 Evidence is the mean of -log10 p under the default test, and a figure after ± is a standard error.
+Rows may hold an `edited` version of their text.
 """
 
 import argparse
@@ -131,6 +132,10 @@ def main():
         found = [evidence(rows)[:, 0] for rows in by_mark.values()]
         line("evidence", map(mean, found))
         line("detected", [f"{np.mean(each >= 4):.0%}" for each in found])
+        if all("edited" in row for rows in by_mark.values() for row in rows):
+            edited = [evidence(rows, lambda row: [row["edited"]]) for rows in by_mark.values()]
+            line("edited: evidence", map(mean, edited))
+            line("edited: % detected", [mean(100 * (each >= 4), 0) for each in edited])
         if "none" in by_mark:
             changes(by_mark, " ".join(human_texts(args.data)).split(), rng)
             if args.saved:
