@@ -12,16 +12,18 @@ from pivotmark.assist.opinions import CANDIDATES, Opinion
 from pivotmark.assist.races import Races, candidates
 from pivotmark.assist.word_clocks import Runners, WordClocks
 from pivotmark.files import written_whole
+from pivotmark.jit import portable
 from pivotmark.randomness.source import Source
 from pivotmark.units.unicode import code_points
 from pivotmark.units.words import WORDS
 from pivotmark.units.words.reader import FULL, STEM_SHIFT
-from pivotmark.wrapping import GOLDEN
+from pivotmark.wrapping import GOLDEN, Int64, add, high_32, times
 
 NGRAMS = "ngrams"  # what `assist` calls it
 SHIPPED_TABLE = Path(__file__).with_name("ngrams.npz")
 LISTED = (12, 24, 12)  # the likeliest stems kept after two words, after one, and after any
 STEPS_PER_NAT = 12  # of a stored probability
+ANY = -1  # in place of the second thing of a history
 
 _PUNCTUATION = code_points(",;:.!?\n")
 
@@ -43,8 +45,13 @@ def histories_of(text: str, ids: TokenIds) -> TokenIds:
     is_marked = np.isin(marks, _PUNCTUATION)
     last = np.where(is_marked, marks, words[1:-1])
     second = np.where(is_marked, words[1:-1], np.where(np.roll(is_marked, 1), 1, words[:-2]))
-    hashes = np.column_stack([((second + 1) * GOLDEN + last) * GOLDEN, last * GOLDEN, 0 * last])
-    return (hashes >> 32).astype(np.uint32)
+    hashes = [history_of(second, last), history_of(ANY, last), 0 * last]
+    return np.column_stack(hashes).astype(np.uint32)
+
+
+@portable
+def history_of(second: Int64, last: Int64) -> Int64:
+    return high_32(times(add(times(second + 1, GOLDEN), last), GOLDEN))
 
 
 class Phrase(NamedTuple):

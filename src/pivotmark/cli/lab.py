@@ -45,6 +45,10 @@ _OPTIONS = {
     "trials": _one("trials", "N", "Simulated texts for each figure.", int),
     "texts": _one("texts", "N", "Marked texts for each figure.", int),
     "tokens": _one("tokens", "N", "The most tokens in a text.", int),
+    "answers": _one("answers", "N", "The most marked answers that a forger collects.", int),
+    "widths": _many("width", "N", "Of the context; 1 to 4 by default.", int),
+    "tokenizer": _one("tokenizer", "NAME", "Tries keys on its tokens too."),
+    "corpus": _many("corpus", "INPUT", "Your prose, for the cheap writer to imitate."),
     "human": _many("human", "INPUT", "Your human text, for the control."),
     "wrong_keys": _one("wrong-keys", "N", "Keys in the control.", int),
     "size": _one("size", "SIZE", "quick (the default), or paper for the published size."),
@@ -85,6 +89,11 @@ _experiment(
 )
 _experiment("share", "Estimators of the marked share.", "scores pivots texts tokens")
 _experiment("passages", "Locators of marked passages.", "scores pivots texts trials")
+_experiment(
+    "forge",
+    "How far someone without the key gets with marked answers.",
+    "key tokenizer widths answers corpus alpha texts tokens",
+)
 _experiment(
     "audit",
     "One page on what to expect from a key with a model.",

@@ -99,6 +99,7 @@ class Judge:
 
     def _locate(self, scored: Scored, chosen: list[int], cost: float) -> list[dict[str, Any]]:
         from pivotmark.stats.locating.locate import PASSAGE_LEVEL, locate
+        from pivotmark.verify.forgery import signs_of_forgery
 
         key, rows, evidence = scored.key, scored.rows, scored.evidence
         log10_cost, found = (cost + evidence.log_searched) / _LN_10, []
@@ -129,4 +130,7 @@ class Judge:
                 ]
             )
             found.append(fields)
+        extents = [(each.passages[0].start, each.passages[-1].end) for each in locations]
+        for index, sign in signs_of_forgery(key, rows.batch, evidence, chosen, extents).items():
+            found[index]["forgery"] = sign
         return found

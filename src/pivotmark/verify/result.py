@@ -62,6 +62,7 @@ class Result:
     passages: Annotated[tuple[Passage, ...], "Where the mark is.", CORE] = ()
     intact: Annotated[Intact | None, "How much of the mark survived editing."] = None
     unproven: Annotated[tuple[Span, ...], "Parts of passages with no evidence of their own."] = ()
+    forgery: Annotated[str | None, 'A sign of one, no proof: "learnt" or "collage".'] = None
     excluded: Annotated[tuple[Span, ...], "Supplied text, which was left out of the check."] = ()
     shared_with: Annotated[int | None, "Other documents that hold the text of its evidence."] = None
     group: Annotated[int | None, "The number that documents with that text have in common."] = None

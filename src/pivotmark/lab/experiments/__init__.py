@@ -22,7 +22,7 @@ from pivotmark.lab.frame.bench import Bench
 from pivotmark.lab.frame.figures import Rows, write_csv
 from pivotmark.lab.material.human import human_texts
 
-NAMES = ("efficiency", "boundary", "power", "edits", "share", "passages", "audit")
+NAMES = ("efficiency", "boundary", "power", "edits", "share", "passages", "forge", "audit")
 _SIZES = ("quick", "paper")
 _FOR_MODELS = {"model", "models", "prompts", "paraphraser", "translator", "schemes", "temperatures"}
 _NUMBERS = (int, float, np.integer, np.floating)
@@ -33,6 +33,8 @@ _RANGES = {
     "trials": (4, 100_000),
     "texts": (4, 10_000),
     "tokens": (8, 100_000),
+    "answers": (10, 1_000_000),
+    "widths": (1, 16),
     "temperature": (0.01, 5.0),
     "temperatures": (0.01, 5.0),
 }

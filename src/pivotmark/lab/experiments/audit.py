@@ -1,6 +1,5 @@
 """What an operator can expect from one key and one model, on one page."""
 
-import json
 import math
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
@@ -13,7 +12,7 @@ import numpy as np
 from pivotmark.documents.inputs import read_inputs
 from pivotmark.errors import PivotmarkError
 from pivotmark.generate.writer import Answer
-from pivotmark.keys.key import NATIVE, Key
+from pivotmark.keys.key import Key
 from pivotmark.lab.frame import charts
 from pivotmark.lab.frame.bench import Bench
 from pivotmark.lab.frame.control import Control
@@ -21,7 +20,7 @@ from pivotmark.lab.frame.figures import Row, Rows, grid, grouped, rate, where
 from pivotmark.lab.material.editing import edited, edits_for
 from pivotmark.lab.material.rewording import SKIP, Rewording
 from pivotmark.lab.material.scoring import tokenizer_of
-from pivotmark.lab.material.texts import Author, in_batches, read_prompts
+from pivotmark.lab.material.texts import Author, in_batches, key_like, read_prompts
 from pivotmark.lab.quality import qualities
 from pivotmark.progress import counted
 from pivotmark.report.templating import environment
@@ -130,14 +129,9 @@ def _tokens_needed(rows: Rows) -> dict[float, tuple[int | None, int]]:
 def control(bench: Bench, settings: Settings) -> Rows:
     """The whole check, under other keys of the audited key's kind."""
     key, human = Key.load(settings.key), Control(bench, settings.human, settings.wrong_keys)
-    like = json.loads(key.to_json())["settings"]
-    tokenizer, found = key.vocabulary.name if key.vocabulary else None, []
+    found = []
     for number, texts in enumerate(counted("Control", human.texts)):
-        if key.format == NATIVE:
-            secret = {"secret": bench.rng("control", number).bytes(16).hex()}
-            wrong = Key.new(tokenizer, key.scheme.name, settings=like | secret)
-        else:
-            wrong = Key.new(tokenizer, engine=key.format, device=key.device, settings=like)
+        wrong = key_like(key, bench.rng("control", number))
         found += [r.log10_pvalue or 0.0 for r in Verifier(wrong).check_many(texts)]
     levels = sorted({settings.alpha, _LOOSE_LEVEL}, reverse=True)
     return human.of_pvalues({"scheme": key.scheme.name}, np.array(found) * math.log(10), levels)

@@ -1,5 +1,6 @@
 """A model's texts, written a batch at a time and kept for every later run."""
 
+import json
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,10 +10,12 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+import numpy as np
+
 from pivotmark.documents.inputs import read_inputs
 from pivotmark.errors import PivotmarkError
 from pivotmark.generate.writer import BATCH, Answer, Sampling, Writer
-from pivotmark.keys.key import Key
+from pivotmark.keys.key import NATIVE, Key
 from pivotmark.lab.frame.bench import Bench, digest
 from pivotmark.lab.prompts import prompts
 from pivotmark.progress import progress_bar
@@ -52,6 +55,15 @@ def lab_key(bench: Bench, model: str, scheme: str, *purpose: Any) -> Key:
         "gumbel" if name == WORDS else name,
     )
     return Key.new(tokenizer, name, name=f"lab-{secret[:8]}", settings=settings)
+
+
+def key_like(key: Key, rng: np.random.Generator, **changes: Any) -> Key:
+    """A key of the same kind and settings, with another secret."""
+    like = json.loads(key.to_json())["settings"] | changes
+    tokenizer = key.vocabulary.name if key.vocabulary else None
+    if key.format == NATIVE:
+        return Key.new(tokenizer, key.scheme.name, settings=like | {"secret": rng.bytes(16).hex()})
+    return Key.new(tokenizer, engine=key.format, device=key.device, settings=like)
 
 
 def scheme_identity(key: Key) -> list[str]:

@@ -1,0 +1,120 @@
+"""Whether a detected mark looks forged. It is a caution, and changes no p-value or verdict."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from pivotmark.arrays import Floats, Ints, TokenIds
+from pivotmark.assist.ngrams import ANY, STEPS_PER_NAT, Ngrams, history_of, stems_of
+from pivotmark.jit import interpretable, kernel
+from pivotmark.keys.key import Key
+from pivotmark.stats.evidence import Evidence
+from pivotmark.stats.forgery import log_seam_odds, tied_to
+from pivotmark.units.batch import TokenBatch
+from pivotmark.units.words.reader import FULL, LETTERS
+from pivotmark.wrapping import to_int64
+
+# Together these two caution against under 1% of true answers (docs/results/forgery.md).
+_MOST_TIED, _MOST_SEAM_ODDS = 2.3, 30
+_SLIPS = {"word": 0.03, "token": 0.3}  # pieces of equal words are less equal in tokens
+_ENGLISH = 0.6  # the least share of its words that the table must know
+_LEAD = 4  # units at the start that serve only as context
+_SLOT_BITS = 20
+
+# How common a step is, by a regression of forgers' evidence on what the table holds. It sums over
+# the context's words and pairs; a rare word in the step itself is also less likely to be known.
+_PER_WORD, _WORD_FOLLOWERS, _PAIR_FOLLOWERS = -20.0, 3.3, 3.0
+_OWN_RARITY, _OWN_PAIR = 1.1, 1.3
+_LOG_FOLLOWERS = np.log1p(np.arange(256.0))
+
+
+def signs_of_forgery(
+    key: Key,
+    batch: TokenBatch,
+    evidence: Evidence,
+    rows: Sequence[int],
+    extents: Sequence[tuple[int, int]],
+) -> dict[int, str]:
+    """By index into `rows`, for those with a sign. `extents` are where their marks lie, in units."""
+    if key.unit.name not in _SLIPS:
+        return {}
+    own = (batch.ids, batch.bounds, evidence.positions, evidence.bounds)
+    ids, positions, steps, bounds = _within(*own, np.array(rows), np.array(extents))
+    pivots, source = evidence.pivots[steps], key.scheme.source
+    if key.unit.name == "word":
+        rarities, followers = _table()
+        rarities = rarities[stems_of(ids)]
+        commonness, reaches = _words(ids, rarities, followers, positions, bounds, source.reach)
+        learnt = tied_to(commonness, pivots, bounds) > _MOST_TIED
+    else:
+        reaches, learnt = np.full(len(steps), source.width), np.zeros(len(rows), bool)
+    odds = log_seam_odds(pivots, positions, reaches, bounds, _SLIPS[key.unit.name])
+    signs = {"learnt": learnt, "collage": odds > math.log(_MOST_SEAM_ODDS)}
+    return {index: sign for sign, has in signs.items() for index in has.nonzero()[0].tolist()}
+
+
+@cache
+def _table() -> tuple[Any, Any]:
+    """Each stem's rarity, and by a history's hash how many stems are known to follow it."""
+    table, followers = Ngrams.load(), np.zeros(1 << _SLOT_BITS, np.uint8)
+    followers[table.histories >> 32 - _SLOT_BITS] = table.sizes
+    return table.rarities, followers
+
+
+@interpretable
+@kernel
+def _within(
+    ids: TokenIds, id_bounds: Ints, positions: Ints, step_bounds: Ints, rows: Ints, extents: Ints
+) -> tuple[TokenIds, Ints, Ints, Ints]:
+    """The extents' ids end to end, each step's place among them, its index, and their bounds."""
+    size = (extents[:, 1] - extents[:, 0]).sum()
+    kept, bounds = np.empty(size, np.uint32), np.zeros(len(rows) + 1, np.int64)
+    places, steps, origin = np.empty(size, np.int64), np.empty(size, np.int64), 0
+    for index, row in enumerate(rows):
+        start, end, count = extents[index, 0], extents[index, 1], bounds[index]
+        for at in range(start, end):
+            kept[np.uint64(origin + at - start)] = ids[np.uint64(id_bounds[row] + at)]
+        for step in range(step_bounds[row], step_bounds[row + 1]):
+            if start + _LEAD <= positions[step] < end:
+                places[count], steps[count] = origin + positions[step] - start, step
+                count += 1
+        bounds[index + 1], origin = count, origin + end - start
+    return kept, places[: bounds[-1]], steps[: bounds[-1]], bounds
+
+
+@interpretable
+@kernel
+def _words(
+    ids: TokenIds, rarities: Any, followers: Any, places: Ints, bounds: Ints, reach: int
+) -> tuple[Floats, Ints]:
+    """How common each step is, or 0 throughout another language, and its context's length."""
+    commonness, reaches = np.zeros(len(places)), np.zeros(len(places), np.int64)
+    words, pairs, shift = np.empty(len(ids)), np.empty(len(ids)), 32 - _SLOT_BITS
+    for stretch in range(len(bounds) - 1):
+        first, last, known = bounds[stretch], bounds[stretch + 1], 0
+        if first == last:
+            continue
+        start, end, before = places[first] - _LEAD, places[last - 1] + 1, to_int64(ANY)
+        for at in range(start, end):
+            word = to_int64(ids[np.uint64(at)])
+            alone = _LOG_FOLLOWERS[followers[history_of(to_int64(ANY), word) >> shift]]
+            words[at] = _PER_WORD + _WORD_FOLLOWERS * alone - rarities[at] / STEPS_PER_NAT
+            pairs[at] = _LOG_FOLLOWERS[followers[history_of(before, word) >> shift]]
+            known, before = known + (alone > 0), word
+        for step in range(first, last):
+            at = place = places[step]
+            total = _OWN_PAIR * pairs[at] - _OWN_RARITY * rarities[at] / STEPS_PER_NAT
+            wanted = reach - (3 if ids[at] & FULL else 1)  # letters, as in `context_of`
+            while wanted > 0 and at > start:
+                at -= 1
+                wanted -= to_int64(ids[np.uint64(at)]) & LETTERS
+                total += words[np.uint64(at)] + _PAIR_FOLLOWERS * pairs[np.uint64(at)] * (
+                    wanted > 0
+                )
+            reaches[step] = place - at
+            if known >= _ENGLISH * (end - start):
+                commonness[step] = total
+    return commonness, reaches
