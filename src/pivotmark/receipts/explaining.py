@@ -47,6 +47,8 @@ def _verdict(result: dict[str, Any], alpha: float) -> Iterator[Line]:
             yield "Share", f"Marked passages make up {wording.percent(share['estimate'])} of it."
         if result.get("key_status") == "revoked":
             yield "Caution", wording.REVOKED
+        if caution := wording.forgery(result.get("forgery")):
+            yield "Caution", caution
     elif verdict == "not_detected":
         yield (
             "Meaning",

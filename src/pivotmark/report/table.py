@@ -101,7 +101,8 @@ def _cells(document: Document, result: Result) -> dict[str, Cell]:
     tested = result.verdict in ("detected", "not_detected")
     log10_pvalue = result.log10_pvalue if tested else None
     revoked = result.detected and result.key_status == "revoked"
-    notes = [wording.REVOKED if revoked else None, wording.excluded(result)]
+    cautions = [wording.REVOKED if revoked else None, wording.forgery(result.forgery)]
+    notes = [*cautions, wording.excluded(result)]
     return {
         "document": None if result.id is None else str(result.id),
         "who": document.row_name,

@@ -36,6 +36,8 @@ def facts_of(result: Result, verifier: "Verifier") -> Iterator[tuple[str, str]]:
         yield "Found by", LAYERS[result.layer]
     if result.detected and result.key_status == "revoked":
         yield "Caution", REVOKED
+    if caution := wording.forgery(result.forgery):
+        yield "Caution", caution
     if result.detected and result.payload:
         doubt = probability(result.payload.log10_error)
         yield "Payload", f"{result.payload.value} (chance that it is misread: at most {doubt})"

@@ -12,6 +12,16 @@ if TYPE_CHECKING:
     from pivotmark.verify.verifier import Verifier
 
 REVOKED = "This key is revoked: anyone who has its secret may have forged the mark."
+FORGERIES = {
+    "learnt": (
+        "The mark may be forged: it lies mostly in common phrases, as when someone has learnt it "
+        "from other marked answers."
+    ),
+    "collage": (
+        "The mark may be forged: it breaks off at even intervals, as in a collage of short pieces "
+        "from other marked answers."
+    ),
+}
 LAYERS = {
     "words": "the mark on words: much of the wording is as the model wrote it",
     "meaning": "the mark on meaning: the text may have been reworded or translated",
@@ -116,6 +126,10 @@ def could_be_chance(count: int, fdr: float) -> str:
 def findings(result: "Result") -> list[str]:
     found = result.findings or {}
     return [counted(count, f"{kind.replace('_', '-')} character") for kind, count in found.items()]
+
+
+def forgery(sign: str | None) -> str | None:
+    return sign and f"{FORGERIES[sign]} Up to about 1 true marked answer in 100 gets such a caution."
 
 
 def excluded(result: "Result") -> str | None:

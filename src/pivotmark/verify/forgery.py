@@ -38,7 +38,7 @@ def signs_of_forgery(
     rows: Sequence[int],
     extents: Sequence[tuple[int, int]],
 ) -> dict[int, str]:
-    """By index into `rows`, for those with a sign. `extents` are where their marks lie, in units."""
+    """By index into `rows`, for those with a sign. `extents` span their marks, in units."""
     if key.unit.name not in _SLIPS:
         return {}
     own = (batch.ids, batch.bounds, evidence.positions, evidence.bounds)

@@ -1,4 +1,4 @@
-"""Human text for the control and the cheap writer: what comes with every Python, and the user's own."""
+"""Human text for the control and the cheap writer: Python's own, and the user's."""
 
 import ast
 import re
