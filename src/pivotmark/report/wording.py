@@ -129,7 +129,7 @@ def findings(result: "Result") -> list[str]:
 
 
 def forgery(sign: str | None) -> str | None:
-    return sign and f"{FORGERIES[sign]} Up to about 1 true marked answer in 100 gets such a caution."
+    return sign and f"{FORGERIES[sign]} About 1 true marked answer in 100 gets this caution too."
 
 
 def excluded(result: "Result") -> str | None:

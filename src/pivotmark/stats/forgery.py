@@ -12,7 +12,9 @@ from pivotmark.jit import interpretable, kernel
 
 _BLOCK = 24  # steps that are compared with each other, so that a change of subject tells nothing
 _FROM_EDITS = 0.05  # the correlation that edits leave: they spoil long contexts, and make rare ones
-_SHORTEST, _LONGEST = 6, 20  # pieces of a collage, in units
+_SHORTEST, _LONGEST = 6, 20  # pieces of a collage, in words
+_SLIP = 0.02  # the chance that a piece is a word longer than usual, and that it is one shorter
+_HOPELESS = -10.0  # ln of odds that are not followed further
 _RESCALED = 256  # positions, after which a product is brought back into range
 
 
@@ -45,23 +47,22 @@ def tied_to(commonness: Floats, pivots: Floats, bounds: Ints) -> Floats:
 @interpretable
 @kernel
 def log_seam_odds(
-    pivots: Floats, positions: Ints, reaches: Ints, bounds: Ints, slip: float
+    pivots: Floats, positions: Ints, reaches: Ints, bounds: Ints, fewest: int
 ) -> Floats:
     """ln of how much better evenly spaced seams explain the pivots than seams anywhere do.
 
-    A step has no mark if a seam lies within the `reaches` units of its context. A piece is one unit
-    longer than usual with chance `slip`, and as often one shorter. Without seams the odds have a
-    mean of about 1, so they pass x in at most one stretch of x.
+    A step has no mark if a seam lies within the `reaches` words of its context. Without seams the
+    odds have a mean of about 1. They are left at 1 for a stretch of under `fewest` steps.
     """
     odds = np.zeros(len(bounds) - 1)
     for stretch in range(len(odds)):
         first, last = bounds[stretch], bounds[stretch + 1]
-        if last - first > 2 * _LONGEST:
+        if last - first >= fewest:
             ratios = _seam_ratios(pivots[first:last], positions[first:last], reaches[first:last])
             paths = np.empty(_LONGEST + 1 + _RESCALED)
             total = -np.inf
             for period in range(_SHORTEST, _LONGEST + 1):
-                total = np.logaddexp(total, _log_mean_product(ratios, period, slip, paths))
+                total = np.logaddexp(total, _log_mean_product(ratios, period, paths))
             odds[stretch] = total - math.log(_LONGEST + 1 - _SHORTEST)
     return odds
 
@@ -83,18 +84,20 @@ def _seam_ratios(pivots: Floats, positions: Ints, reaches: Ints) -> Floats:
 
 @interpretable
 @kernel
-def _log_mean_product(ratios: Floats, period: int, slip: float, paths: Floats) -> float:
+def _log_mean_product(ratios: Floats, period: int, paths: Floats) -> float:
     """Over all ways to lay seams about `period` apart, of the product of their ratios."""
     held, log_scale = period + 1, 0.0
     paths[:held] = 1 / period
     for start in range(0, len(ratios), _RESCALED):
         own = ratios[start : start + _RESCALED]
         for at in range(len(own)):
-            arriving = slip * (paths[at] + paths[at + 2]) + (1 - 2 * slip) * paths[at + 1]
+            arriving = _SLIP * (paths[at] + paths[at + 2]) + (1 - 2 * _SLIP) * paths[at + 1]
             paths[np.uint64(at + held)] = own[at] * arriving
         end = len(own)  # of the last seams, count the share whose next one is still to come
-        total = paths[end : end + held].sum() - (1 - slip) * paths[end] - slip * paths[end + 1]
+        total = paths[end : end + held].sum() - (1 - _SLIP) * paths[end] - _SLIP * paths[end + 1]
         for at in range(held):
             paths[at] = paths[end + at] / total
         log_scale += math.log(total)
+        if log_scale < _HOPELESS:
+            break
     return log_scale

@@ -7,27 +7,27 @@ from typing import Any
 
 import numpy as np
 
-from pivotmark.arrays import Floats, Ints, TokenIds
+from pivotmark.arrays import Bools, Floats, Ints, TokenIds
 from pivotmark.assist.ngrams import ANY, STEPS_PER_NAT, Ngrams, history_of, stems_of
 from pivotmark.jit import interpretable, kernel
 from pivotmark.keys.key import Key
 from pivotmark.stats.evidence import Evidence
 from pivotmark.stats.forgery import log_seam_odds, tied_to
 from pivotmark.units.batch import TokenBatch
+from pivotmark.units.unit import Unit
 from pivotmark.units.words.reader import FULL, LETTERS
 from pivotmark.wrapping import to_int64
 
-# Together these two caution against under 1% of true answers (docs/results/forgery.md).
-_MOST_TIED, _MOST_SEAM_ODDS = 2.3, 30
-_SLIPS = {"word": 0.03, "token": 0.3}  # pieces of equal words are less equal in tokens
+# Together these two caution against about 1% of edited answers (docs/results/forgery.md).
+_MOST_TIED, _MOST_SEAM_ODDS = 2.0, 20
+_FEWEST_FOR_SEAMS = {"word": 250, "token": 100}  # steps; a seam spoils more tokens than words
 _ENGLISH = 0.6  # the least share of its words that the table must know
 _LEAD = 4  # units at the start that serve only as context
 _SLOT_BITS = 20
 
-# How common a step is, by a regression of forgers' evidence on what the table holds. It sums over
-# the context's words and pairs; a rare word in the step itself is also less likely to be known.
-_PER_WORD, _WORD_FOLLOWERS, _PAIR_FOLLOWERS = -20.0, 3.3, 3.0
-_OWN_RARITY, _OWN_PAIR = 1.1, 1.3
+# How common a step is, by a regression of forgers' evidence on what the table holds: a sum over
+# the context's words, less the rarity of its own.
+_PER_WORD, _PER_LOG_FOLLOWERS, _OWN_RARITY = -11.0, 3.0, 1.1
 _LOG_FOLLOWERS = np.log1p(np.arange(256.0))
 
 
@@ -39,19 +39,21 @@ def signs_of_forgery(
     extents: Sequence[tuple[int, int]],
 ) -> dict[int, str]:
     """By index into `rows`, for those with a sign. `extents` span their marks, in units."""
-    if key.unit.name not in _SLIPS:
+    if key.unit.name not in _FEWEST_FOR_SEAMS:
         return {}
     own = (batch.ids, batch.bounds, evidence.positions, evidence.bounds)
-    ids, positions, steps, bounds = _within(*own, np.array(rows), np.array(extents))
+    ids, places, steps, bounds = _within(*own, np.array(rows), np.array(extents))
     pivots, source = evidence.pivots[steps], key.scheme.source
     if key.unit.name == "word":
         rarities, followers = _table()
         rarities = rarities[stems_of(ids)]
-        commonness, reaches = _words(ids, rarities, followers, positions, bounds, source.reach)
+        commonness, reaches = _words(ids, rarities, followers, places, bounds, source.reach)
         learnt = tied_to(commonness, pivots, bounds) > _MOST_TIED
     else:
-        reaches, learnt = np.full(len(steps), source.width), np.zeros(len(rows), bool)
-    odds = log_seam_odds(pivots, positions, reaches, bounds, _SLIPS[key.unit.name])
+        words, learnt = _word_numbers(key.unit, ids), np.zeros(len(rows), bool)
+        earliest = words.take(places - source.width, mode="clip")
+        places, reaches = words[places], words[places] - earliest
+    odds = log_seam_odds(pivots, places, reaches, bounds, _FEWEST_FOR_SEAMS[key.unit.name])
     signs = {"learnt": learnt, "collage": odds > math.log(_MOST_SEAM_ODDS)}
     return {index: sign for sign, has in signs.items() for index in has.nonzero()[0].tolist()}
 
@@ -61,7 +63,20 @@ def _table() -> tuple[Any, Any]:
     """Each stem's rarity, and by a history's hash how many stems are known to follow it."""
     table, followers = Ngrams.load(), np.zeros(1 << _SLOT_BITS, np.uint8)
     followers[table.histories >> 32 - _SLOT_BITS] = table.sizes
-    return table.rarities, followers
+    return table.rarities / np.float32(STEPS_PER_NAT), followers
+
+
+def _word_numbers(unit: Unit, ids: TokenIds) -> Ints:
+    """For each token, which of the words between white space it belongs to."""
+    opens, closes = (blank.take(ids, mode="clip") for blank in _blank_ends(unit))
+    return ((opens | np.roll(closes, 1)) & ~closes).cumsum()
+
+
+@cache
+def _blank_ends(unit: Any) -> tuple[Bools, ...]:
+    """Whether each token starts with white space, and whether it ends with it."""
+    blank, bounds = unit.pieces.spellings <= ord(" "), unit.pieces.bounds
+    return tuple(blank.take(at, mode="clip") for at in (bounds[:-1], bounds[1:] - 1))
 
 
 @interpretable
@@ -92,29 +107,27 @@ def _words(
 ) -> tuple[Floats, Ints]:
     """How common each step is, or 0 throughout another language, and its context's length."""
     commonness, reaches = np.zeros(len(places)), np.zeros(len(places), np.int64)
-    words, pairs, shift = np.empty(len(ids)), np.empty(len(ids)), 32 - _SLOT_BITS
+    words = np.empty(len(ids))
     for stretch in range(len(bounds) - 1):
         first, last, known = bounds[stretch], bounds[stretch + 1], 0
         if first == last:
             continue
-        start, end, before = places[first] - _LEAD, places[last - 1] + 1, to_int64(ANY)
+        start, end = places[first] - _LEAD, places[last - 1] + 1
         for at in range(start, end):
-            word = to_int64(ids[np.uint64(at)])
-            alone = _LOG_FOLLOWERS[followers[history_of(to_int64(ANY), word) >> shift]]
-            words[at] = _PER_WORD + _WORD_FOLLOWERS * alone - rarities[at] / STEPS_PER_NAT
-            pairs[at] = _LOG_FOLLOWERS[followers[history_of(before, word) >> shift]]
-            known, before = known + (alone > 0), word
+            history = history_of(to_int64(ANY), to_int64(ids[np.uint64(at)]))
+            after = _LOG_FOLLOWERS[followers[np.uint64(history >> 32 - _SLOT_BITS)]]
+            words[np.uint64(at)] = _PER_WORD + _PER_LOG_FOLLOWERS * after - rarities[np.uint64(at)]
+            known += after > 0
         for step in range(first, last):
-            at = place = places[step]
-            total = _OWN_PAIR * pairs[at] - _OWN_RARITY * rarities[at] / STEPS_PER_NAT
-            wanted = reach - (3 if ids[at] & FULL else 1)  # letters, as in `context_of`
+            at = place = places[np.uint64(step)]
+            total = -_OWN_RARITY * rarities[np.uint64(at)]
+            wanted = reach - (3 if ids[np.uint64(at)] & FULL else 1)  # letters, as in `context_of`
             while wanted > 0 and at > start:
                 at -= 1
                 wanted -= to_int64(ids[np.uint64(at)]) & LETTERS
-                total += words[np.uint64(at)] + _PAIR_FOLLOWERS * pairs[np.uint64(at)] * (
-                    wanted > 0
-                )
-            reaches[step] = place - at
-            if known >= _ENGLISH * (end - start):
-                commonness[step] = total
+                total += words[np.uint64(at)]
+            reaches[np.uint64(step)] = place - at
+            commonness[np.uint64(step)] = total
+        if known < _ENGLISH * (end - start):
+            commonness[first:last] = 0
     return commonness, reaches

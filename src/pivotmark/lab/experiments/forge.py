@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from pivotmark.lab.frame.bench import Bench
 from pivotmark.lab.frame.control import Control
 from pivotmark.lab.frame.figures import Row, Rows, grid, grouped, rate, where
 from pivotmark.lab.material.cheap_writer import CheapWriter, marking, speller
-from pivotmark.lab.material.forgers import Learner, collages
+from pivotmark.lab.material.forgers import PIECE, Learner, collages
 from pivotmark.lab.material.human import prose
 from pivotmark.lab.material.texts import key_like
 from pivotmark.progress import counted
@@ -27,7 +28,6 @@ from pivotmark.verify.verifier import Verifier
 
 _WORDS_PER_TOKEN = 0.75
 _LONG = 4  # times an answer's length
-_PIECES = {"word": range(10, 11), "token": range(12, 15)}  # ten words
 _INSERTED, _EDITED = 15, 0.2  # units; the share of them
 _FEWEST_UNITS, _MOST_UNITS = 10_000, 50_000_000  # in the corpus; in all answers
 
@@ -58,7 +58,7 @@ def _keys(bench: Bench, settings: Settings) -> dict[str, Key]:
     keys = {}
     for kind in kinds:
         marking(kind, bench.rng())  # a scheme that it lacks is refused before the work
-        if kind.unit.name not in _PIECES:
+        if kind.unit.name not in ("word", "token"):
             raise PivotmarkError(f"forging needs a key on words or tokens, not {kind.unit.name}s")
         yours = {own.scheme.source.width} if own else set()
         for width in sorted(yours.union(settings.widths if kind.format == NATIVE else ())):
@@ -101,35 +101,35 @@ class _Trial:
 
     def rows(self) -> Iterator[Row]:
         most, count, rng = self._settings.answers, self._settings.texts, self._rng
-        marked, lengths = self._marked(most, self._length), (self._length, _LONG * self._length)
+        marked = self._marked(most, self._length)
+        lengths = [(False, self._length), (True, _LONG * self._length)]
         sizes = [n for e, m in product(range(2, 7), (1, 3)) if (n := m * 10**e) < most] + [most]
         for name, writer in (("other model", self._other), ("same model", self._owner)):
             unmarked = writer.write(most, self._length, rng)
             for size in sizes:
                 learner = Learner(self._key, marked[:size], unmarked[:size])
-                for length in lengths[: 1 + (size == most)]:
-                    forged = learner.forgeries(writer, count, length, rng)
-                    yield from self._judged(f"learnt, {name}", forged, size)
-        wrong = Verifier(key_like(self._key, rng), alpha=self._settings.alpha)
-        yield from self._judged("the same, under a wrong key", forged, most, wrong)
-        for length in lengths:
-            pieces = _PIECES[self._key.unit.name]
-            yield from self._judged("collage", collages(marked, (count, length), pieces, rng), most)
-            true = self._marked(count, length)
-            yield from self._judged("true", true, most)
-            others = self._other.write(count, length, rng)
+                for long, length in lengths[: 1 + (size == most)]:
+                    forged = self._spelt(learner.forgeries(writer, count, length, rng))
+                    yield from self._judged(f"learnt, {name}", forged, long, size)
+        wrong = Verifier(key_like(self._key, rng), alpha=self._settings.alpha).check_many(forged)
+        labels = {"text": "the same, under a wrong key", "answers": most, "long": True}
+        yield from _figures(labels, wrong, [not result.forgery for result in wrong])
+        sources = self._spelt(marked[: _LONG * count])
+        for long, length in lengths:
+            pieces = round(_WORDS_PER_TOKEN * self._settings.tokens * length / self._length / PIECE)
+            yield from self._judged("collage", collages(sources, count, pieces, rng), long, most)
+            true, others = self._marked(count, length), self._other.write(count, length, rng)
             edited = np.where(rng.random(true.shape) < _EDITED, others, true)
-            yield from self._judged("true, a fifth replaced", edited, most)
+            for name, rows in (("true", true), ("true, a fifth replaced", edited)):
+                yield from self._judged(name, self._spelt(rows), long, most)
         yield from self._insertions()
 
     def _marked(self, count: int, length: int) -> TokenIds:
         return self._owner.write(count, length, self._rng, marking(self._key, self._rng))
 
-    def _judged(
-        self, text: str, rows: TokenIds, answers: int, verifier: Verifier | None = None
-    ) -> Iterator[Row]:
-        results = (verifier or self._verifier).check_many(self._spelt(rows))
-        labels = {"text": text, "answers": answers, "long": rows.shape[1] > self._length}
+    def _judged(self, name: str, texts: list[str], long: bool, answers: int) -> Iterator[Row]:
+        results = self._verifier.check_many(texts)
+        labels = {"text": name, "answers": answers, "long": long}
         return _figures(labels, results, [not result.forgery for result in results])
 
     def _insertions(self) -> Iterator[Row]:
@@ -188,8 +188,8 @@ def summary(rows: Rows) -> Iterator[str]:
 
 
 def draw(rows: Rows, folder: Path) -> None:
-    def as_percent(axis: object) -> None:
-        axis.set_major_formatter(lambda share, _: f"{share:.0%}")  # type: ignore[attr-defined]
+    def as_percent(axis: Any) -> None:
+        axis.set_major_formatter(lambda share, _: f"{share:.0%}")
 
     parts = grouped(_learning(rows), "text", "outcome")
     with charts.sheet(folder / "learning.png", len(parts), 2, sharey=True) as panels:

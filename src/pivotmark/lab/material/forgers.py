@@ -1,4 +1,6 @@
-"""What someone without the key can make of marked answers, which are rows of ids."""
+"""What someone without the key can make of marked answers."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,6 +10,7 @@ from pivotmark.lab.material.cheap_writer import CheapWriter, steps_offered
 from pivotmark.randomness.steps import pair_identity
 from pivotmark.units.batch import TokenBatch
 
+PIECE = 10  # words
 BOOST = 7.5  # of a log weight
 _OFFERS = 32  # more than a writer's, since the boost lets unlikely ones win
 _TELLING = 2.0  # times as often as in unmarked text; a step seen so often gets the whole boost
@@ -53,12 +56,9 @@ class Learner:
         return writer.write(count, length, rng, choose, _OFFERS)
 
 
-def collages(
-    marked: TokenIds, shape: tuple[int, int], sizes: range, rng: np.random.Generator
-) -> TokenIds:
-    """Pieces from anywhere in the answers, each of one of these sizes, end to end."""
-    total, size = shape[0] * shape[1], marked.shape[1]
-    lengths = rng.choice(sizes, total // sizes[0] + 1)
-    starts = size * rng.integers(len(marked), size=len(lengths)) + rng.integers(size - lengths + 1)
-    shifts = (starts - (lengths.cumsum() - lengths)).repeat(lengths)[:total]
-    return marked.ravel()[shifts + np.arange(total)].reshape(shape)
+def collages(texts: Sequence[str], count: int, size: int, rng: np.random.Generator) -> list[str]:
+    """Each is up to `size` different pieces of the texts, end to end."""
+    split = [text.split() for text in texts]
+    pieces = [" ".join(w[at : at + PIECE]) for w in split for at in range(0, len(w) - PIECE, PIECE)]
+    chosen = (rng.choice(len(pieces), min(size, len(pieces)), replace=False) for _ in range(count))
+    return [" ".join(pieces[n] for n in own) for own in chosen]
