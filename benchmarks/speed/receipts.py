@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.common.timing import seconds, use_one_core
 from pivotmark import Document, Issuer, Key, Signer, Verifier, check_receipt, render_table
-from pivotmark.receipts.folder import Folder
+from pivotmark.receipts.folder import ReceiptFolder
 
 
 def main():
@@ -25,7 +25,7 @@ def main():
 
     def save():
         with tempfile.TemporaryDirectory() as path:
-            folder = Folder(Path(path))
+            folder = ReceiptFolder(Path(path))
             for number, receipt in enumerate(receipts):
                 folder.save(number, receipt)
 

@@ -79,12 +79,12 @@ def pipeline_cost(scratch):
     """The processor time that reading, parsing and packing add to `check_many`, as a fraction."""
     from pivotmark import Key, Verifier
     from pivotmark.scan.checker import Checker
-    from pivotmark.scan.corpus import list_units
+    from pivotmark.scan.corpus import list_bundles
     from pivotmark.scan.parts import Job, Pending, read_parts
 
     job = Job((Key.load(Path(scratch, "key.json")),))
     checker, verifier = Checker(job), Verifier(job.keys)
-    (unit,) = list_units([f"{scratch}/corpus.jsonl"], Path(scratch, "unused"), job.part_bytes)
+    (unit,) = list_bundles([f"{scratch}/corpus.jsonl"], Path(scratch, "unused"), job.part_bytes)
     part = next(read_parts(job, Pending(unit, ())))
     documents = [document for block in part.blocks for _, document in block.documents(job.columns)]
 

@@ -35,7 +35,7 @@ class _AnyWriter:
 
 
 def _has_fast_bfloat16() -> bool:
-    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # older releases do not say
+    capabilities: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()  # if it says
     return bool(capabilities.get("avx512_bf16"))
 
 

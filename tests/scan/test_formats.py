@@ -8,7 +8,7 @@ import pytest
 
 from pivotmark import PivotmarkError, Verifier
 from pivotmark.documents.inputs import read_inputs
-from pivotmark.scan.corpus import list_units
+from pivotmark.scan.corpus import list_bundles
 from pivotmark.scan.parts import Job, Pending, read_parts
 
 
@@ -53,8 +53,8 @@ def test_every_format_gives_the_verifiers_results(name, scan, key, rows, lines, 
 @pytest.mark.parametrize("name", ["plain.jsonl", "c4.json.gz", "one-group.parquet"])
 def test_one_file_is_cut_into_parts(name, key, lines, tmp_path):
     (path := tmp_path / name).write_bytes(SAVED[name](lines * 5))
-    (unit,) = list_units([str(path)], tmp_path / "out", 4000)
-    parts = list(read_parts(Job((key,), part_bytes=4000), Pending(unit, {1})))
+    (bundle,) = list_bundles([str(path)], tmp_path / "out", 4000)
+    parts = list(read_parts(Job((key,), part_bytes=4000), Pending(bundle, {1})))
     assert [part.label.number for part in parts][:4] == [0, 2, 3, 4]
     assert [part.label.last for part in parts] == [False] * (len(parts) - 1) + [True]
 

@@ -9,7 +9,7 @@ from pivotmark.assist.opinions import Excerpt, Opinion
 from pivotmark.assist.races import Races, candidates
 from pivotmark.assist.word_clocks import Runners, WordClocks
 from pivotmark.schemes.gumbel import Gumbel
-from pivotmark.schemes.words.answer import Answer, Spellings
+from pivotmark.schemes.words.answer import Spellings, WordMemory
 from pivotmark.units.pieces import Pieces
 from pivotmark.units.words import WORDS
 
@@ -23,7 +23,7 @@ def runners_of(scheme: Gumbel, pieces: Pieces, before: bytes, tokens: Any) -> Ru
     """By the sampler's own reading. Each row of `tokens` starts with the one that was written."""
     longest = int(np.diff(pieces.bounds).max())
     spellings = Spellings(np.append(pieces.spellings, np.uint8(0)), pieces.bounds, longest)
-    answer = Answer(scheme.seeds, scheme.source.width, spellings)
+    answer = WordMemory(scheme.seeds, scheme.source.width, spellings)
     contexts, stems = np.empty((2, *tokens.shape), np.int64)
     answer.append(before)
     for step, row in enumerate(tokens.astype(np.int64)):

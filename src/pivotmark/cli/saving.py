@@ -32,11 +32,11 @@ class Saving:
         if table is not None and table.suffix.lower() not in (".csv", ".xlsx"):
             raise PivotmarkError(f"--table {table}: the name must end in .csv or .xlsx")
         if receipts is not None:
-            from pivotmark.receipts.folder import Folder
+            from pivotmark.receipts.folder import ReceiptFolder
             from pivotmark.receipts.signer import Signer
 
             self._signer = Signer.load(signer)
-            self._folder = Folder(receipts, inputs)  # first, since the table may go into it
+            self._folder = ReceiptFolder(receipts, inputs)  # first, since the table may go into it
         elif signer is not None:
             raise PivotmarkError("--signer needs --receipts FOLDER, to save the receipts in")
         if table is not None:
@@ -57,9 +57,9 @@ class Saving:
     def _passing(self, verifier: "Verifier", checked: Iterable["Checked"]) -> Iterator["Checked"]:
         table, folder = None, self._folder
         if self._table_path is not None:
-            from pivotmark.report.table import Table
+            from pivotmark.report.table import VerdictTable
 
-            table = Table(verifier, self._table_path.suffix.lower()[1:])
+            table = VerdictTable(verifier, self._table_path.suffix.lower()[1:])
         if folder is not None:
             from pivotmark.receipts.issuing import Issuer, warn_of_uncommitted
 

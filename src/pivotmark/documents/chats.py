@@ -10,12 +10,12 @@ _OTHERS = {"user", "human", "system", "developer", "tool", "function"}
 _TEXT_PARTS = (None, "text", "output_text", "input_text")
 
 
-class Answer(NamedTuple):
+class Turn(NamedTuple):
     text: str
     prompt: str | None = None
 
 
-def answers(value: Any) -> list[Answer] | None:
+def answers(value: Any) -> list[Turn] | None:
     """One for a conversation, and one for each choice of a reply. None if it is no chat."""
     if isinstance(value, list):
         return _of_turns(value) or _of_choices(value) or None
@@ -24,7 +24,7 @@ def answers(value: Any) -> list[Answer] | None:
     if _role(value):
         return _of_turns([value])
     if "done" in value and isinstance(value.get("response"), str):  # Ollama
-        return [Answer(value["response"])]
+        return [Turn(value["response"])]
     parts = [answers(value[name]) for name in (*FIELDS, *WRAPPERS) if name in value]
     found = [answer for part in parts for answer in part or ()]
     return [answer for answer in found if answer.text] or found[:1] or None
@@ -55,17 +55,17 @@ def _role(turn: Any) -> str | None:
     return role if role in _ASSISTANT or role in _OTHERS else None
 
 
-def _of_turns(turns: list[Any]) -> list[Answer] | None:
+def _of_turns(turns: list[Any]) -> list[Turn] | None:
     if not any(map(_role, turns)):
         return None
     own = [text for turn in turns if _role(turn) in _ASSISTANT and (text := _text(turn))]
     asked = [_text(turn) for turn in turns if _role(turn) in ("user", "human")]
-    return [Answer("\n\n".join(own), asked[0] if len(asked) == len(own) == 1 else None)]
+    return [Turn("\n\n".join(own), asked[0] if len(asked) == len(own) == 1 else None)]
 
 
-def _of_choices(choices: list[Any]) -> list[Answer]:
+def _of_choices(choices: list[Any]) -> list[Turn]:
     known = {"message", "delta", "text", "content"}
-    return [Answer(_choice_text(c)) for c in choices if isinstance(c, dict) and known & c.keys()]
+    return [Turn(_choice_text(c)) for c in choices if isinstance(c, dict) and known & c.keys()]
 
 
 def _choice_text(choice: dict[str, Any]) -> str:

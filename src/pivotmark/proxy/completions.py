@@ -13,7 +13,7 @@ from pivotmark.keys.current import CurrentKeys
 from pivotmark.proxy.errors import Refused
 from pivotmark.proxy.marking_key import MarkingKey
 from pivotmark.proxy.metrics import ProxyMetrics
-from pivotmark.proxy.replies import FIELD, Streamed, Whole
+from pivotmark.proxy.replies import FIELD, Streamed, WholeReply
 from pivotmark.proxy.request import Request
 
 
@@ -101,7 +101,7 @@ async def _marked(
 ) -> Json | None:
     asked = request.answers()
     shape = (request, backend.model, len(asked))
-    reply = Streamed(*shape, outlet.send_chunk) if request.is_streamed else Whole(*shape)
+    reply = Streamed(*shape, outlet.send_chunk) if request.is_streamed else WholeReply(*shape)
     answers = [
         MarkedAnswer(backend, client, body, key.choosers, rng, partial(reply.tell, index))
         for index, (body, rng) in enumerate(asked)

@@ -10,7 +10,7 @@ from pivotmark.proxy.request import Request
 FIELD = "pivotmark"  # of a reply, or of a stream's last choice: whether it was marked
 
 
-class Whole:
+class WholeReply:
     def __init__(self, request: Request, model: str, count: int) -> None:
         self._is_chat = request.is_chat
         self._head: Json = {
@@ -40,7 +40,7 @@ class Whole:
         return self._head | {"choices": choices, "usage": usage, FIELD: mark}
 
 
-class Streamed(Whole):
+class Streamed(WholeReply):
     def __init__(
         self, request: Request, model: str, count: int, send: Callable[[Json], None]
     ) -> None:

@@ -20,7 +20,7 @@ _CHUNK = 1 << 13  # steps at a time, so that intermediate arrays stay in the cac
 PerStep = Callable[[TokenIds, TokenIds], Any]  # (contexts [n, width], tokens [n]) -> [n, ...]
 
 
-class Continuation(TokenBatch):
+class StreamBatch(TokenBatch):
     """The next tokens of a stream, after `carried` earlier ones that serve only as context."""
 
     def __init__(
@@ -56,7 +56,7 @@ class Steps:
     def every(cls, batch: TokenBatch, width: int, first: int) -> "Steps":
         """Each document's tokens from index `first` on. A context that is too short is padded."""
         ids, origins, rule, unseen = batch.ids, batch.bounds[:-1], (width, first), None
-        if isinstance(batch, Continuation):
+        if isinstance(batch, StreamBatch):
             first, unseen = max(first, batch.carried), batch.unseen
         if first < width:
             ids, origins = _pad(ids, batch.bounds, width)

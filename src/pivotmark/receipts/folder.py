@@ -47,7 +47,7 @@ class _Names:
                 return name
 
 
-class Folder:
+class ReceiptFolder:
     """`inputs` are the files and folders that were read: names leave out the way to them."""
 
     def __init__(self, path: Path, inputs: Iterable[str] = ()) -> None:

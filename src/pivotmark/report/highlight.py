@@ -11,7 +11,7 @@ LONGEST_SHOWN_WHOLE = 100_000
 _MARGIN = 1_000  # of a longer text, the characters shown at each end of an unmarked stretch
 
 
-class Stretch(NamedTuple):
+class Highlight(NamedTuple):
     text: str = ""
     kind: str | None = None  # "marked", or the name of the spans that it lies in
     opens: int | None = None  # the number on the page, from 1, of the passage that starts with it
@@ -20,7 +20,7 @@ class Stretch(NamedTuple):
 
 def stretches(
     text: str, passages: Sequence[Passage], spans: Mapping[str, Sequence[Span]]
-) -> Iterator[Stretch]:
+) -> Iterator[Highlight]:
     """`spans` lie over the passages, and an earlier kind over a later one."""
     placed = dict(_placed(text, passages))
     layers = {**spans, "marked": list(placed.values())}
@@ -36,11 +36,11 @@ def stretches(
         top = next((kind for kind in layers if within[kind]), None)
         part = text[start:end]
         if top is None and len(text) > LONGEST_SHOWN_WHOLE and len(part) > 3 * _MARGIN:
-            yield Stretch(part[:_MARGIN])
-            yield Stretch(left_out=len(part) - 2 * _MARGIN)
-            yield Stretch(part[-_MARGIN:])
+            yield Highlight(part[:_MARGIN])
+            yield Highlight(left_out=len(part) - 2 * _MARGIN)
+            yield Highlight(part[-_MARGIN:])
         else:
-            yield Stretch(part, top, openings.get(start))
+            yield Highlight(part, top, openings.get(start))
 
 
 def _placed(text: str, passages: Sequence[Passage]) -> Iterator[tuple[int, Span]]:

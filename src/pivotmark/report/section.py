@@ -6,7 +6,7 @@ from hashlib import sha256
 from typing import TYPE_CHECKING
 
 from pivotmark.documents.document import Document
-from pivotmark.report.highlight import Stretch, stretches
+from pivotmark.report.highlight import Highlight, stretches
 from pivotmark.report.trace_plot import Plot, plot
 from pivotmark.stats.locating.answers import Passage
 from pivotmark.verify.result import Result
@@ -28,7 +28,7 @@ class Section:
     cautions: list[str]  # about the key that was detected
     length: int
     text: str | None  # None where token ids were checked: passages then count tokens
-    stretches: list[Stretch]
+    stretches: list[Highlight]
     plot: Plot | None
     digest: tuple[str, str] | None  # what was hashed, and its SHA-256
 

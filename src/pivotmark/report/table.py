@@ -57,13 +57,13 @@ def render_table(
     public: bool = False,
 ) -> bytes:
     """A "csv" or "xlsx" file of what `check_together` gave. A `public` one has verdicts only."""
-    table = Table(verifier, kind, public=public)
+    table = VerdictTable(verifier, kind, public=public)
     for document, result in checked:
         table.add(document, result)
     return table.to_bytes()
 
 
-class Table:
+class VerdictTable:
     """Gathers rows as results come, and keeps no document's text."""
 
     def __init__(self, verifier: "Verifier", kind: str, *, public: bool = False) -> None:

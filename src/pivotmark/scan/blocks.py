@@ -16,7 +16,7 @@ _BUFFER = 1 << 18
 
 
 @dataclass(slots=True)
-class Whole:
+class WholeFile:
     """Whoever gets it reads the file."""
 
     file: str
@@ -44,6 +44,6 @@ def read_blocks(file: File, columns: Columns, size: int) -> Iterator[Block]:
                 unpacked_size = (
                     len(source.streamed().read(MAX_BYTES)) if source.depth else file.size
                 )
-                yield Whole(file.name, file, unpacked_size)
+                yield WholeFile(file.name, file, unpacked_size)
     except Exception as error:  # the other files must go on
         yield Failure(file.name, cause(error))

@@ -34,10 +34,10 @@ def check_on_ray(
     cores = workers or int(ray.cluster_resources().get("CPU", 1))
     readers = ray.data.TaskPoolStrategy(size=1 + cores // _CORES_PER_READER)
     checkers = ray.data.TaskPoolStrategy(size=workers)
-    units = [{"item": pickle.dumps(each)} for each in pending]
+    bundles = [{"item": pickle.dumps(each)} for each in pending]
     shared = {"batch_size": None, "fn_args": (_Sealed(job),)}
     checked = (
-        ray.data.from_items(units, override_num_blocks=min(len(units), _MOST_READ_TASKS))
+        ray.data.from_items(bundles, override_num_blocks=min(len(bundles), _MOST_READ_TASKS))
         .map_batches(_read, num_cpus=0, compute=readers, **shared)
         .map_batches(_check, num_cpus=1, compute=checkers, **shared)
     )

@@ -1,4 +1,4 @@
-"""The files of a scan, in units of work that are the same on every rerun."""
+"""The files of a scan, in bundles of work that are the same on every rerun."""
 
 import hashlib
 import os
@@ -10,7 +10,7 @@ from pathlib import Path
 from pivotmark.documents.inputs import STDIN, list_inputs
 from pivotmark.errors import PivotmarkError
 
-_MOST_FILES = 256  # in a unit
+_MOST_FILES = 256  # in a bundle
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +39,7 @@ class File:
 
 
 @dataclass(frozen=True, slots=True)
-class Unit:
+class Bundle:
     """One large file, or a run of small ones."""
 
     number: int
@@ -50,7 +50,7 @@ class Unit:
         return sum(file.size for file in self.files)
 
 
-def list_units(inputs: Sequence[str], output: Path, part_bytes: int) -> list[Unit]:
+def list_bundles(inputs: Sequence[str], output: Path, part_bytes: int) -> list[Bundle]:
     if STDIN in inputs:
         raise PivotmarkError("a scan cannot resume standard input; give it files or folders")
     files = _list_files(inputs, output)
@@ -58,14 +58,14 @@ def list_units(inputs: Sequence[str], output: Path, part_bytes: int) -> list[Uni
         raise PivotmarkError(f"the inputs hold no files outside the output folder {output}")
     if all(file.error for file in files):
         raise PivotmarkError(f"nothing to scan: {files[0].name}: {files[0].error}")
-    return [Unit(number, tuple(run)) for number, run in enumerate(_runs(files, part_bytes))]
+    return [Bundle(number, tuple(run)) for number, run in enumerate(_runs(files, part_bytes))]
 
 
-def fingerprint(units: Iterable[Unit]) -> str:
+def fingerprint(bundles: Iterable[Bundle]) -> str:
     """It changes when a file is added, removed, renamed or written to."""
     digest = hashlib.sha256()
-    for unit in units:
-        for file in unit.files:
+    for bundle in bundles:
+        for file in bundle.files:
             digest.update(ascii((file.name, file.size, file.times, file.error)).encode())
     return digest.hexdigest()
 

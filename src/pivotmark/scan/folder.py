@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 
 from pivotmark.errors import PivotmarkError
 from pivotmark.files import is_unfinished, written_whole
-from pivotmark.scan.corpus import Unit
+from pivotmark.scan.corpus import Bundle
 from pivotmark.scan.parts import Checked, Label, Pending
 from pivotmark.scan.table import unpacked
 
@@ -37,40 +37,40 @@ class Folder:
     def finished(self) -> bool:
         return (self.path / _FINISHED).exists()
 
-    def pending(self, units: Sequence[Unit]) -> list[Pending]:
+    def pending(self, bundles: Sequence[Bundle]) -> list[Pending]:
         left = []
-        for unit in units:
-            kept = self._kept(unit)
+        for bundle in bundles:
+            kept = self._kept(bundle)
             if not any(p.suffix == f".{_LAST}" and n < len(kept) for n, p in kept.items()):
-                left.append(Pending(unit, set(kept)))
+                left.append(Pending(bundle, set(kept)))
         return left
 
     def keep(self, checked: Checked) -> None:
-        unit, number, last = checked.label
-        (self.path / _WORK / str(unit)).mkdir(parents=True, exist_ok=True)
-        with self.writing(f"{_WORK}/{unit}/{number}.{_LAST if last else 'more'}") as file:
+        bundle, number, last = checked.label
+        (self.path / _WORK / str(bundle)).mkdir(parents=True, exist_ok=True)
+        with self.writing(f"{_WORK}/{bundle}/{number}.{_LAST if last else 'more'}") as file:
             file.write(checked.rows)
 
     def second(self, label: Label) -> Path:
         """Where a part's second look is kept."""
-        return self.path / _WORK / str(label.unit) / f"second-{label.number}"
+        return self.path / _WORK / str(label.bundle) / f"second-{label.number}"
 
     def keep_second(self, checked: Checked) -> None:
         with self.writing(str(self.second(checked.label).relative_to(self.path))) as file:
             file.write(checked.rows)
 
-    def parts(self, units: Sequence[Unit]) -> Iterator[tuple[Label, Any]]:
+    def parts(self, bundles: Sequence[Bundle]) -> Iterator[tuple[Label, Any]]:
         """The kept parts, in the order of the input."""
-        for unit in units:
-            kept, number = self._kept(unit), 0
+        for bundle in bundles:
+            kept, number = self._kept(bundle), 0
             while number in kept and kept[number].suffix != f".{_LAST}":
-                yield Label(unit.number, number, False), read_part(kept[number])
+                yield Label(bundle.number, number, False), read_part(kept[number])
                 number += 1
             if number not in kept:
                 raise PivotmarkError(
-                    f"a part of {unit.files[0].name} is missing; run the same command again"
+                    f"a part of {bundle.files[0].name} is missing; run the same command again"
                 )
-            yield Label(unit.number, number, True), read_part(kept[number])
+            yield Label(bundle.number, number, True), read_part(kept[number])
 
     def finish(self, results: Sequence[str]) -> None:
         with self.writing(_FINISHED) as file:
@@ -104,8 +104,8 @@ class Folder:
         names = (self.path / _FINISHED).read_text(errors="replace").split()
         return [self.path / name for name in names]
 
-    def _kept(self, unit: Unit) -> dict[int, Path]:
-        return {int(p.stem): p for p in (self.path / _WORK / str(unit.number)).glob("[0-9]*")}
+    def _kept(self, bundle: Bundle) -> dict[int, Path]:
+        return {int(p.stem): p for p in (self.path / _WORK / str(bundle.number)).glob("[0-9]*")}
 
 
 def read_part(path: Path) -> Any:

@@ -52,13 +52,13 @@ def check_locally(
 
 def _tasks(job: Job, pending: Sequence[Pending], workers: int) -> Iterator[Pending | Part]:
     """Workers read for themselves, but a file that would leave others idle is cut up here."""
-    left = sum(each.unit.size for each in pending)
+    left = sum(each.bundle.size for each in pending)
     for each in pending:
-        if each.unit.size <= min(left / (2 * workers), _MOST_UNCUT):
+        if each.bundle.size <= min(left / (2 * workers), _MOST_UNCUT):
             yield each
         else:
             yield from read_parts(job, each)
-        left -= each.unit.size
+        left -= each.bundle.size
 
 
 def _cores() -> int:

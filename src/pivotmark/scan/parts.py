@@ -9,7 +9,7 @@ from pivotmark.documents.columns import Columns
 from pivotmark.documents.document import Document
 from pivotmark.keys.key import Key
 from pivotmark.scan.blocks import read_blocks
-from pivotmark.scan.corpus import Unit
+from pivotmark.scan.corpus import Bundle
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,9 +31,9 @@ class Job:
 
 
 class Label(NamedTuple):
-    unit: int
+    bundle: int
     number: int
-    last: bool  # of its unit
+    last: bool  # of its bundle
 
 
 class Part(NamedTuple):
@@ -48,15 +48,15 @@ class Checked(NamedTuple):
 
 
 class Pending(NamedTuple):
-    """A unit, with the numbers of its parts that an earlier run finished."""
+    """A bundle, with the numbers of its parts that an earlier run finished."""
 
-    unit: Unit
+    bundle: Bundle
     done: Collection[int]
     looks: Mapping[int, bytes] | None = None  # on a second reading: the only parts to do
 
     def part(self, number: int, blocks: list[Block], *, last: bool) -> Iterator[Part]:
         """The part, if it is to be done."""
-        label = Label(self.unit.number, number, last)
+        label = Label(self.bundle.number, number, last)
         if self.looks is None and number not in self.done:
             yield Part(label, blocks)
         elif self.looks and number in self.looks:
@@ -65,10 +65,10 @@ class Pending(NamedTuple):
 
 def read_parts(job: Job, pending: Pending) -> Iterator[Part]:
     """The parts left to do. The cuts depend on the input alone, never on who reads it."""
-    unit, number, size = pending.unit, 0, 0
+    bundle, number, size = pending.bundle, 0, 0
     blocks: list[Block] = []
     final = max(pending.looks) if pending.looks else None
-    for file in unit.files:
+    for file in bundle.files:
         for block in read_blocks(file, job.columns, job.part_bytes):
             if size >= job.part_bytes:
                 file.require_unchanged()

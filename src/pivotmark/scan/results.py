@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from pivotmark.arrays import Floats
-from pivotmark.scan.corpus import Unit
+from pivotmark.scan.corpus import Bundle
 from pivotmark.scan.folder import Folder, read_part
 from pivotmark.scan.table import SCHEMA, completed, flagged_in, with_second
 from pivotmark.scan.tally import Tally
@@ -18,10 +18,10 @@ from pivotmark.scan.tally import Tally
 _GROUP_ROWS, _FILE_GROUPS = 1 << 15, 128
 
 
-def write_results(folder: Folder, units: Sequence[Unit]) -> None:
+def write_results(folder: Folder, bundles: Sequence[Bundle]) -> None:
     """A rerun writes the same files under the same names, so being killed here costs nothing."""
-    tally = Tally.of(tested_log10_pvalues(part) for _, part in folder.parts(units))
-    groups, names = _groups(_batches(folder, units)), []
+    tally = Tally.of(tested_log10_pvalues(part) for _, part in folder.parts(bundles))
+    groups, names = _groups(_batches(folder, bundles)), []
     for number, first in enumerate(groups):
         names.append(f"part-{number:05}.parquet")
         with (
@@ -43,9 +43,9 @@ def tested_log10_pvalues(rows: Any) -> Floats:
     return np.where(too_short, np.nan, rows["log10_pvalue"].to_numpy(zero_copy_only=False))
 
 
-def _batches(folder: Folder, units: Sequence[Unit]) -> Iterator[Any]:
+def _batches(folder: Folder, bundles: Sequence[Bundle]) -> Iterator[Any]:
     numbers: dict[int, int] = {}
-    for label, part in folder.parts(units):
+    for label, part in folder.parts(bundles):
         second = folder.second(label)
         yield with_second(part, read_part(second), numbers) if second.exists() else completed(part)
 

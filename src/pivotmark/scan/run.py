@@ -12,7 +12,7 @@ from pivotmark.errors import PivotmarkError, require_extra
 from pivotmark.keys.key import Key
 from pivotmark.progress import progress_bar
 from pivotmark.scan.checker import Checker
-from pivotmark.scan.corpus import Unit, fingerprint, list_units
+from pivotmark.scan.corpus import Bundle, fingerprint, list_bundles
 from pivotmark.scan.folder import Folder, claimed
 from pivotmark.scan.local import check_locally
 from pivotmark.scan.parts import Checked, Job, Pending
@@ -34,7 +34,7 @@ def run_scan(
         raise PivotmarkError("fdr is a fraction of false alarms: above 0 and below 1")
     if ray is not None:
         require_extra("ray", "--ray")
-    units = list_units(inputs, output, job.part_bytes)
+    bundles = list_bundles(inputs, output, job.part_bytes)
     checker = Checker(job)  # wrong settings stop here, before the folder is touched
     connections = ExitStack()
 
@@ -51,13 +51,13 @@ def run_scan(
 
         return check_on_ray(cluster(ray), job, pending, workers)
 
-    with claimed(output, _manifest(job, units)) as folder, connections:
+    with claimed(output, _manifest(job, bundles)) as folder, connections:
         if not folder.finished:
-            if pending := folder.pending(units):
+            if pending := folder.pending(bundles):
                 _keep(folder, pending, job, checked(pending))
-            for wave in second_looks(folder, units):
+            for wave in second_looks(folder, bundles):
                 _keep_seconds(folder, wave, checked(wave))
-            write_results(folder, units)
+            write_results(folder, bundles)
         summary = Summary.of(folder.results(), fdr)
         named = (
             [checker.guard.name(str(name)) for name in names]
@@ -72,14 +72,15 @@ def _keep(
 ) -> None:
     # A compressed file has more parts than its size shows, so the bar can run ahead.
     left = {
-        unit.number: max(unit.size - len(done) * job.part_bytes, 1) for unit, done, _ in pending
+        bundle.number: max(bundle.size - len(done) * job.part_bytes, 1)
+        for bundle, done, _ in pending
     }
     with closing(parts), progress_bar("Scanning", sum(left.values())) as advance:
         for checked in parts:
             folder.keep(checked)
-            unit, _, last = checked.label
-            step = left[unit] if last else min(job.part_bytes, left[unit] // 2)
-            left[unit] -= step
+            bundle, _, last = checked.label
+            step = left[bundle] if last else min(job.part_bytes, left[bundle] // 2)
+            left[bundle] -= step
             advance(step)
 
 
@@ -99,7 +100,7 @@ def _identity(key: Key) -> dict[str, str]:
     return {name: value for name, value in key.describe().items() if name in fields}
 
 
-def _manifest(job: Job, units: Sequence[Unit]) -> dict[str, Any]:
+def _manifest(job: Job, bundles: Sequence[Bundle]) -> dict[str, Any]:
     texts, excluded = job.columns.texts, [source.text or source.ids for source in job.exclude]
     return {
         "version": __version__,
@@ -111,5 +112,5 @@ def _manifest(job: Job, units: Sequence[Unit]) -> dict[str, Any]:
         "id column": job.id_column,
         "excluded text": sha256(ascii(excluded).encode()).hexdigest() if excluded else None,
         "part size": job.part_bytes,
-        "input files": fingerprint(units),
+        "input files": fingerprint(bundles),
     }

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pivotmark.arrays import TokenIds
-from pivotmark.scan.corpus import Unit
+from pivotmark.scan.corpus import Bundle
 from pivotmark.scan.folder import Folder
 from pivotmark.scan.parts import Label, Pending
 from pivotmark.scan.table import WORDS
@@ -30,26 +30,26 @@ class _Suspect(NamedTuple):
     place: int  # among those
 
 
-def second_looks(folder: Folder, units: Sequence[Unit]) -> Iterator[list[Pending]]:
+def second_looks(folder: Folder, bundles: Sequence[Bundle]) -> Iterator[list[Pending]]:
     """Waves of the parts to read again. They depend on the parts alone, so a rerun goes on."""
     wave: dict[int, dict[int, bytes]] = {}
     size = 0
-    for label, found in groupby(_looks(_suspects(folder, units)), lambda each: each[0].label):
+    for label, found in groupby(_looks(_suspects(folder, bundles)), lambda each: each[0].label):
         if folder.second(label).exists():
             continue
         looks = {suspect.row: look for suspect, look in found}
-        packed = wave.setdefault(label.unit, {})[label.number] = zlib.compress(
+        packed = wave.setdefault(label.bundle, {})[label.number] = zlib.compress(
             pickle.dumps(looks), 1
         )
         if (size := size + len(packed)) >= _WAVE:
-            yield [Pending(units[unit], (), parts) for unit, parts in wave.items()]
+            yield [Pending(bundles[bundle], (), parts) for bundle, parts in wave.items()]
             wave, size = {}, 0
     if wave:
-        yield [Pending(units[unit], (), parts) for unit, parts in wave.items()]
+        yield [Pending(bundles[bundle], (), parts) for bundle, parts in wave.items()]
 
 
-def _suspects(folder: Folder, units: Sequence[Unit]) -> Iterator[_Suspect]:
-    for label, part in folder.parts(units):
+def _suspects(folder: Folder, bundles: Sequence[Bundle]) -> Iterator[_Suspect]:
+    for label, part in folder.parts(bundles):
         if WORDS not in part.schema.names:  # an earlier release checked it
             continue
         indices = np.flatnonzero(part[WORDS].is_valid().to_numpy(zero_copy_only=False))

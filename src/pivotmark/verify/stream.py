@@ -11,7 +11,7 @@ from pivotmark.arrays import Ints, TokenIds
 from pivotmark.errors import PivotmarkError
 from pivotmark.keys.key import Key
 from pivotmark.randomness.repeats import RepeatFilter
-from pivotmark.randomness.steps import Continuation
+from pivotmark.randomness.steps import StreamBatch
 from pivotmark.stats.testing.eprocess import EProcess
 from pivotmark.units.growing import ChunkDecoder
 from pivotmark.verify.decide import key_fields
@@ -115,7 +115,7 @@ class _Lane:
 
     def advance(self, ids: TokenIds, characters: Ints | None) -> None:
         carried = len(self._carried)
-        batch = Continuation(np.concatenate([self._carried, ids]), carried, self._filters)
+        batch = StreamBatch(np.concatenate([self._carried, ids]), carried, self._filters)
         for key, process in self.tracks:
             evidence = key.scheme.evidence(batch)
             too_early = max(self.fewest_scored - 1 - process.scored, 0)
@@ -138,7 +138,7 @@ def _reach(keys: Sequence[Key]) -> int:
 def _rule_count(keys: Sequence[Key]) -> int:
     """How many filters the keys need, by a trial run that also refuses a key unfit for streams."""
     filters: defaultdict[Hashable, RepeatFilter] = defaultdict(partial(RepeatFilter, 8))
-    trial = Continuation(np.arange(_reach(keys) + 2, dtype=np.uint32), 0, filters)
+    trial = StreamBatch(np.arange(_reach(keys) + 2, dtype=np.uint32), 0, filters)
     for key in keys:
         evidence = key.scheme.evidence(trial)
         if evidence.log_searched or evidence.payloads:

@@ -73,10 +73,10 @@ def add_api(app: FastAPI, service: Service) -> None:
 def _reply_models(settings: Settings) -> tuple[Any, Any]:
     """What the API's reference shows for one document, and for several."""
     if not settings.public:
-        return schemas.FullResult, schemas.Results
+        return schemas.FullResult, schemas.FullResults
     if settings.token is None:
         return schemas.PublicResult, schemas.PublicResults
-    return schemas.FullResult | schemas.PublicResult, schemas.Results | schemas.PublicResults
+    return schemas.FullResult | schemas.PublicResult, schemas.FullResults | schemas.PublicResults
 
 
 async def _rows(request: Request, checked: list[Checked]) -> list[dict[str, Any]]:

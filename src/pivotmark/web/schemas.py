@@ -88,7 +88,7 @@ FullResult = _model(Result, "FullResult")
 PublicResult = _model(Result, "PublicResult", PUBLIC_FIELDS)
 
 
-class Results(BaseModel):
+class FullResults(BaseModel):
     """One result for each document, in the order sent."""
 
     results: list[FullResult] = Field(description="The results.")  # type: ignore[valid-type]
@@ -100,7 +100,7 @@ class PublicResults(BaseModel):
     results: list[PublicResult] = Field(description="The verdicts.")  # type: ignore[valid-type]
 
 
-class Offer(BaseModel):
+class ColumnOffer(BaseModel):
     """The columns of the tables in one file."""
 
     columns: list[str] = Field(description="Their names; none for a file that holds no table.")
@@ -111,7 +111,7 @@ class Offer(BaseModel):
 class Offers(BaseModel):
     """The columns of each file, in the order sent."""
 
-    files: list[Offer] = Field(description="One for each file.")
+    files: list[ColumnOffer] = Field(description="One for each file.")
 
 
 class Refusal(BaseModel):

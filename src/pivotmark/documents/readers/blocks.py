@@ -11,7 +11,7 @@ MAX_PIECES = 400_000  # of text, each with a format of its own; a long book has 
 _SHORT_ITEM = 100  # characters; models part longer list items with a blank line
 
 
-class Block(NamedTuple):
+class TextBlock(NamedTuple):
     text: str  # none in an empty paragraph
     in_list: bool = False
 
@@ -29,28 +29,30 @@ def item(depth: int, number: int | None) -> str:
     return "   " * min(depth, 8) + ("- " if number is None else f"{number}. ")
 
 
-def paragraph(runs: list[Run], marker: str = "") -> list[Block]:
+def paragraph(runs: list[Run], marker: str = "") -> list[TextBlock]:
     """One block, opened by a `heading` or an `item`; none if all of its text is hidden."""
     is_heading = marker.startswith("#")  # whose bold type is no mark of its own
     text = inline([(piece, "") for piece, _ in runs] if is_heading else runs)
     if text.strip():
-        return [Block(marker + text, bool(marker) and not is_heading)]
-    return [] if any(piece in ("", GAP) for piece, _ in runs) else [Block("")]
+        return [TextBlock(marker + text, bool(marker) and not is_heading)]
+    return [] if any(piece in ("", GAP) for piece, _ in runs) else [TextBlock("")]
 
 
-def apart(text: str) -> list[Block]:
+def apart(text: str) -> list[TextBlock]:
     """The text of a picture or an embedded file."""
-    return [Block(text.strip())] if text.strip() else []
+    return [TextBlock(text.strip())] if text.strip() else []
 
 
-def table(rows: list[list[str]]) -> Iterator[Block]:
+def table(rows: list[list[str]]) -> Iterator[TextBlock]:
     if any(len(cells) == 1 or any("\n" in cell for cell in cells) for cells in rows):
-        yield from (Block(cell) for cells in rows for cell in cells if cell)  # a form or a frame
+        yield from (
+            TextBlock(cell) for cells in rows for cell in cells if cell
+        )  # a form or a frame
     elif any(map(any, rows)):
-        yield Block("\n".join(table_row(row, header=row is rows[0]) for row in rows))
+        yield TextBlock("\n".join(table_row(row, header=row is rows[0]) for row in rows))
 
 
-def joined(each: Iterable[Block]) -> str:
+def joined(each: Iterable[TextBlock]) -> str:
     """A blank line between paragraphs, unless empty paragraphs already stand for blank lines."""
     blocks = list(each)
     filled = [number for number, block in enumerate(blocks) if block.text]

@@ -10,7 +10,7 @@ SMALLEST_TYPE = 2.5  # points; the smallest print is about 4
 FAINTEST = 20  # of 255, the least difference between ink and paper that shows
 
 
-class Look(NamedTuple):
+class Appearance(NamedTuple):
     removed: bool = False  # marked as hidden
     clear: bool = False  # laid out, but not drawn
     size: float = 12.0  # points

@@ -6,8 +6,8 @@ from itertools import accumulate
 from lxml.etree import _Element as Element
 
 from pivotmark.documents.document import Document
-from pivotmark.documents.readers.blocks import Block, apart, item, joined, paragraph, table
-from pivotmark.documents.readers.look import WHITE, Colour, Look, hex_colour
+from pivotmark.documents.readers.blocks import TextBlock, apart, item, joined, paragraph, table
+from pivotmark.documents.readers.look import WHITE, Appearance, Colour, hex_colour
 from pivotmark.documents.readers.markup import (
     attribute,
     find,
@@ -46,7 +46,7 @@ def read(source: Source) -> Iterator[Document]:
         if name_of(slide.root) == "missing":
             sight.skip(f"slide {len(texts) + 1} (it is not in the file)", could_hold_the_text=True)
         colours = _Colours([part.root for part in chain])
-        look = Look(removed=slide.root.get("show") in ("0", "false"), paper=colours.paper())
+        look = Appearance(removed=slide.root.get("show") in ("0", "false"), paper=colours.paper())
         notes = slide.part("notesSlide")
         blocks = [*_Walk(slide, colours, size, sight).blocks(slide.root, look)]
         blocks += _Walk(notes, colours, None, sight).blocks(notes.root, look._replace(paper=None))
@@ -94,7 +94,7 @@ class _Walk:
         self._part, self._colours, self._size, self._sight = part, colours, size, sight
         self._filled = with_ancestors(part.root.iter(*_CONTENT))
 
-    def blocks(self, parent: Element, look: Look) -> Iterator[Block]:
+    def blocks(self, parent: Element, look: Appearance) -> Iterator[TextBlock]:
         number = 0
         for element in filter(self._filled.__contains__, parent):
             name = name_of(element)
@@ -124,7 +124,7 @@ class _Walk:
         sides = zip(corner, extent, self._size, strict=True)
         return any(start >= edge or start + length < 0 for start, length, edge in sides)
 
-    def _paragraph(self, element: Element, around: Look, number: int) -> list[Block]:
+    def _paragraph(self, element: Element, around: Appearance, number: int) -> list[TextBlock]:
         runs = []
         for run in filter(self._filled.__contains__, element):
             style = find(run, "rPr")

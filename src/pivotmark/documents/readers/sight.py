@@ -6,7 +6,7 @@ from hashlib import sha256
 from typing import TYPE_CHECKING
 
 from pivotmark.documents.document import Document, Unread
-from pivotmark.documents.readers.look import Look
+from pivotmark.documents.readers.look import Appearance
 from pivotmark.documents.readers.markdown import GAP, Run
 from pivotmark.documents.readers.source import Source
 
@@ -35,7 +35,7 @@ class Sight:
     def hide(self, text: str) -> None:
         self.hidden += ink_count(text)
 
-    def run(self, text: str, look: Look) -> Run:
+    def run(self, text: str, look: Appearance) -> Run:
         """What a reader sees of text that looks so."""
         if look.removed or (look.is_tiny and not text.isspace()):
             self.hide(text)

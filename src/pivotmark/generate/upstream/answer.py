@@ -21,7 +21,7 @@ from pivotmark.generate.upstream.backend import (
     PromptSize,
     offers_tools,
 )
-from pivotmark.generate.upstream.choosers import Chooser, Choosers, Stretch, new_seed
+from pivotmark.generate.upstream.choosers import Chooser, Choosers, Chosen, new_seed
 from pivotmark.generate.upstream.client import Client, Json, UpstreamError, UpstreamFailure
 from pivotmark.generate.upstream.stops import Stops
 
@@ -100,13 +100,13 @@ class MarkedAnswer:
                 continuation.append(token)
                 self.ids += [] if token.id is None else [token.id]
 
-    async def _next(self, chooser: Chooser, continuation: Continuation) -> Stretch:
+    async def _next(self, chooser: Chooser, continuation: Continuation) -> Chosen:
         try:
             return await chooser.next(continuation, self._left)
         except UpstreamError as error:
             # The answer has filled the context, and the server takes that for too long a prompt.
             if self.written.tokens and error.status == 400 and "context" in str(error).lower():
-                return Stretch([], "length")
+                return Chosen([], "length")
             raise
 
     def _say(self, text: str) -> None:

@@ -35,7 +35,7 @@ class Token(NamedTuple):
     length: int = 1  # more, where a server that takes only text had to run on
 
 
-class Step(NamedTuple):
+class ServerStep(NamedTuple):
     """The token that the server sampled, and the candidates that the key may take instead.
 
     The choice is exact if the candidates' probabilities are right relative to each other, and the
@@ -89,7 +89,7 @@ class Continuation(ABC):
         self.prompt = PromptSize()  # of all that it began with; forks fill in the same one
 
     @abstractmethod
-    async def step(self, seed: int, most_tokens: int) -> Step:
+    async def step(self, seed: int, most_tokens: int) -> ServerStep:
         """Ask for one more token, without appending it. Some servers may need to give more."""
 
     @abstractmethod

@@ -16,7 +16,7 @@ from pivotmark.schemes.selector import Draft, Selector
 from pivotmark.units.pieces import ending_of
 
 
-class Stretch(NamedTuple):
+class Chosen(NamedTuple):
     tokens: list[Token]
     finish_reason: str | None
     is_keyed: bool = False  # whether the key had a say
@@ -26,7 +26,7 @@ class Chooser(Protocol):
     def begin_with(self, prose: str) -> None:
         """Take the answer's first word, which the server chose."""
 
-    async def next(self, continuation: Continuation, most_tokens: int) -> Stretch:
+    async def next(self, continuation: Continuation, most_tokens: int) -> Chosen:
         """The tokens to go on with. They are not yet appended to the continuation."""
 
 
@@ -74,17 +74,17 @@ class _ByToken:
             return [self] * count
         return [_ByToken(fork, self._rng) for fork in self._sequence.forks(count)]
 
-    async def next(self, continuation: Continuation, most_tokens: int) -> Stretch:
+    async def next(self, continuation: Continuation, most_tokens: int) -> Chosen:
         step, sequence = await continuation.step(new_seed(self._rng), most_tokens), self._sequence
         if sequence is None:
-            return Stretch([step.sampled], step.finish_reason)
+            return Chosen([step.sampled], step.finish_reason)
         is_keyed = not sequence.in_opening
         if not step.is_open or (is_keyed and len(step.candidates) == 1):
             sequence.append(step.sampled.piece)
-            return Stretch([step.sampled], step.finish_reason)
+            return Chosen([step.sampled], step.finish_reason)
         probabilities = [probability for probability, _ in step.candidates.values()]
         piece = sequence.choose(list(step.candidates), probabilities, step.sampled.piece)
-        return Stretch([Token(piece, step.candidates[piece][1])], step.finish_reason, is_keyed)
+        return Chosen([Token(piece, step.candidates[piece][1])], step.finish_reason, is_keyed)
 
 
 class _ByDraft:
@@ -96,7 +96,7 @@ class _ByDraft:
         self._selection.written = Draft(prose, length=1)
         self._under.begin_with(prose)
 
-    async def next(self, continuation: Continuation, most_tokens: int) -> Stretch:
+    async def next(self, continuation: Continuation, most_tokens: int) -> Chosen:
         wanted = min(self._selection.wanted, most_tokens)
         # One after the other: each finds the answer so far in the server's cache.
         forks = self._under.forks(self._scheme.drafts)
@@ -106,7 +106,7 @@ class _ByDraft:
         self._under = forks[best]
         return drafted[best]._replace(is_keyed=len(set(drafts)) > 1)
 
-    async def _drafted(self, by: _ByToken, continuation: Continuation, most: int) -> Stretch:
+    async def _drafted(self, by: _ByToken, continuation: Continuation, most: int) -> Chosen:
         tokens: list[Token] = []
         while True:
             (token,), finish_reason, _ = await by.next(continuation, most)
@@ -114,11 +114,11 @@ class _ByDraft:
             most -= token.length
             at_end = self._scheme.by_sentence and ending_of(token.piece.decode(errors="replace"))
             if finish_reason or at_end or most <= 0:
-                return Stretch(tokens, finish_reason)
+                return Chosen(tokens, finish_reason)
             continuation.append(token)
 
 
-def _as_draft(stretch: Stretch) -> Draft:
+def _as_draft(stretch: Chosen) -> Draft:
     said = stretch.tokens[:-1] if stretch.finish_reason == "stop" else stretch.tokens
     text = b"".join(token.piece for token in said).decode(errors="replace")
     return Draft(text, length=len(said), ended=stretch.finish_reason is not None)

@@ -17,7 +17,7 @@ from pivotmark.generate.upstream.backend import (
     Continuation,
     Obstacle,
     Partial,
-    Step,
+    ServerStep,
     Token,
     media_obstacle,
     offers_tools,
@@ -159,7 +159,7 @@ class _Ids(Continuation):
     def append(self, token: Token) -> None:
         self._ids += b",%d" % token.id  # type: ignore[str-format]
 
-    async def step(self, seed: int, most_tokens: int) -> Step:
+    async def step(self, seed: int, most_tokens: int) -> ServerStep:
         request = self._request | {"prompt": orjson.Fragment(self._ids + b"]"), "seed": seed}
         if not self._midway:
             request["response_fields"] = _FIRST_FIELDS
@@ -168,20 +168,20 @@ class _Ids(Continuation):
             self._midway, self.prompt.cached = True, reply.get("timings/cache_n", 0)
             self._backend.is_stale |= reply["model"] != self._backend.model
         if not reply["tokens"]:  # the prompt was empty
-            return Step(Token(b"", length=0), {}, "stop")
+            return ServerStep(Token(b"", length=0), {}, "stop")
         [sampled] = reply["tokens"]
         if reply["stop_type"] == "eos":
-            return Step(Token(b"", sampled), {}, "stop")
+            return ServerStep(Token(b"", sampled), {}, "stop")
         finish_reason = "length" if reply["truncated"] else None
         if not (listed := reply.get("completion_probabilities")):
-            return Step(Token(await self._piece(sampled), sampled), {}, finish_reason)
+            return ServerStep(Token(await self._piece(sampled), sampled), {}, finish_reason)
         candidates: dict[bytes, tuple[float, int | None]] = {}
         for each in listed[0]["top_probs"]:
             piece = bytes(each["bytes"])
             whole = piece.isascii() or not _ENDS_INSIDE_CHARACTER.search(piece)
             if piece and whole and each["id"] not in self._backend.end_ids:
                 candidates.setdefault(piece, (each["prob"], each["id"]))
-        return Step(Token(bytes(listed[0]["bytes"]), sampled), candidates, finish_reason)
+        return ServerStep(Token(bytes(listed[0]["bytes"]), sampled), candidates, finish_reason)
 
     async def _piece(self, token: int) -> bytes:
         if token not in self._pieces:

@@ -11,7 +11,7 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pivotmark.generate.upstream.backend import Continuation, Step, Token
+from pivotmark.generate.upstream.backend import Continuation, ServerStep, Token
 from pivotmark.generate.upstream.client import Json
 
 LISTED = 20  # the most that the OpenAI API gives
@@ -92,11 +92,11 @@ class TextContinuation(Continuation):
     def append(self, token: Token) -> None:
         self.text += token.piece.decode()
 
-    async def step(self, seed: int, most_tokens: int) -> Step:
+    async def step(self, seed: int, most_tokens: int) -> ServerStep:
         sampled = await self.sample(seed, 1)
         self.prompt.tokens = self.prompt.tokens or sampled.prompt_tokens
         if sampled.ended:
-            return Step(Token(sampled.text.encode()), {}, "stop")
+            return ServerStep(Token(sampled.text.encode()), {}, "stop")
         if not sampled.logprobs or not _can_end_prompt(sampled.logprobs[0]["token"]):
             return await self._run_on(seed, sampled, min(most_tokens, _LONGEST_RUN))
         first = sampled.logprobs[0]
@@ -104,9 +104,9 @@ class TextContinuation(Continuation):
         if first["token"] != sampled.text:  # a parser on the server has changed it
             candidates = {}
         listed = {text.encode(): (weight, None) for text, weight in candidates.items()}
-        return Step(Token(sampled.text.encode()), dict(listed))
+        return ServerStep(Token(sampled.text.encode()), dict(listed))
 
-    async def _run_on(self, seed: int, sampled: Sampled, most_tokens: int) -> Step:
+    async def _run_on(self, seed: int, sampled: Sampled, most_tokens: int) -> ServerStep:
         """Let the server go on to where a prompt can end. The same seed repeats the way there."""
         start, length = sampled.text.rstrip("\ufffd"), 1
         text = start
@@ -117,7 +117,9 @@ class TextContinuation(Continuation):
             sampled, text, length = longer, longer.text.rstrip("\ufffd"), length + 1
             if text != start and _can_end_prompt(text[-1]):
                 break
-        return Step(Token(text.encode(), length=length), {}, "stop" if sampled.ended else None)
+        return ServerStep(
+            Token(text.encode(), length=length), {}, "stop" if sampled.ended else None
+        )
 
 
 def _can_end_prompt(piece: str) -> bool:

@@ -10,9 +10,9 @@ from pivotmark.schemes.scheme import Memory, Race
 
 class GumbelOnWords(Gumbel):
     def memories(self, pieces: Sequence[bytes] | None) -> Callable[[], Memory]:
-        from pivotmark.schemes.words.answer import Answer, Spellings
+        from pivotmark.schemes.words.answer import Spellings, WordMemory
 
-        return partial(Answer, self.seeds, self.source.width, Spellings.of(pieces or []))
+        return partial(WordMemory, self.seeds, self.source.width, Spellings.of(pieces or []))
 
     def as_race(self) -> Race | None:
         return None

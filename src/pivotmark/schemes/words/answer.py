@@ -19,7 +19,7 @@ from pivotmark.units.words.reader import (
     IDS_HELD_BACK,
     IDS_PER_BYTE,
     STEM_SHIFT,
-    Reader,
+    ReadingState,
     flush,
     read,
 )
@@ -42,7 +42,7 @@ class Spellings(NamedTuple):
         return cls(data, np.array(list(accumulate(lengths))), max(lengths))
 
 
-class Answer:
+class WordMemory:
     """The `Memory` of a key on words."""
 
     def __init__(
@@ -54,7 +54,7 @@ class Answer:
         self._seeds, self._width, self._vocabulary = seeds, width, vocabulary
         self._clocks = Clocks()
         self._words = np.empty(0, np.uint32)
-        self._places = [(Reader(), 0)]  # after each piece: the reader, and the words finished
+        self._places = [(ReadingState(), 0)]  # after each piece: the reader, and the words finished
 
     def sample(self, step: Step) -> int:
         tokens, weights = field(step.logits, step.likeliest, sample_freely(step))
@@ -73,8 +73,8 @@ class Answer:
         del self._places[length + 1 :]
         self._clocks.roll_back(length)
 
-    def __copy__(self) -> "Answer":
-        twin = Answer(self._seeds, self._width, self._vocabulary)
+    def __copy__(self) -> "WordMemory":
+        twin = WordMemory(self._seeds, self._width, self._vocabulary)
         twin._clocks, twin._words = self._clocks.copy(), self._words.copy()
         twin._places = self._places.copy()
         return twin
@@ -108,8 +108,8 @@ class Answer:
 
 @kernel
 def _read_on(
-    table: Folding, reader: Reader, count: int, words: TokenIds, data: Bytes
-) -> tuple[Reader, int]:
+    table: Folding, reader: ReadingState, count: int, words: TokenIds, data: Bytes
+) -> tuple[ReadingState, int]:
     return read(table, reader, data, to_int64(0), len(data), words, None, count, False)
 
 
@@ -132,7 +132,7 @@ def _gathered(data: Bytes, bounds: Ints, pieces: Ints) -> tuple[Bytes, Ints]:
 @kernel
 def _new_stems(
     table: Folding,
-    reader: Reader,
+    reader: ReadingState,
     count: int,
     words: TokenIds,
     width: int,

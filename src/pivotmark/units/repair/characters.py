@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pivotmark.units.unicode import CODE_POINTS, Table, table
+from pivotmark.units.unicode import CODE_POINTS, UnicodeTable, table
 
 # What the kernels can undo. The numbers index NAMES and the kernels' counts.
 (
@@ -120,7 +120,7 @@ def tables() -> Tables:
     )
 
 
-def _spellings(unicode: Table) -> Iterator[tuple[int, int, str]]:
+def _spellings(unicode: UnicodeTable) -> Iterator[tuple[int, int, str]]:
     """Code points with their kinds and plain spellings. A later entry overrules an earlier one."""
     named = dict(_named_letters())
     yield from _look_alikes(unicode, named)
@@ -146,7 +146,7 @@ def _named_letters() -> Iterator[tuple[int, str]]:
                 yield point, letter.lower() if "SMALL" in style else letter
 
 
-def _look_alikes(unicode: Table, named: dict[int, str]) -> Iterator[tuple[int, int, str]]:
+def _look_alikes(unicode: UnicodeTable, named: dict[int, str]) -> Iterator[tuple[int, int, str]]:
     """Letters and punctuation that UTS 39 finds confusable with one ASCII character."""
     letters: dict[str, str] = {}
     for point, prototype in unicode.prototype.as_dict().items():
@@ -167,7 +167,7 @@ def _look_alikes(unicode: Table, named: dict[int, str]) -> Iterator[tuple[int, i
         yield ord(letter), HALF_ALIKE if ord(letter) < _ALPHABETS_END else LOOK_ALIKE, plain
 
 
-def _compatible_forms(unicode: Table) -> Iterator[tuple[int, int, str]]:
+def _compatible_forms(unicode: UnicodeTable) -> Iterator[tuple[int, int, str]]:
     """NFKC, but for signs such as ², ½ and ™, which models write and which mean something."""
     forms = unicode.compatible
     categories = (unicode.categories[index] for index in unicode.category[forms.points].tolist())
@@ -195,7 +195,7 @@ def _compositions() -> np.ndarray:
     return np.array(sorted(packed), np.int64)
 
 
-def _shapes(unicode: Table) -> np.ndarray:
+def _shapes(unicode: UnicodeTable) -> np.ndarray:
     shapes = np.full(CODE_POINTS, SYMBOL, np.uint8)
     letter = unicode.is_category("L", "M") & ~unicode.ignorable
     letter[_NON_JOINER] = True

@@ -11,7 +11,7 @@ Edit = tuple[int, int, str]  # the text from start to end gives way to the strin
 
 
 @dataclass(slots=True)
-class Draft:
+class Mended:
     text: str
     origin: np.ndarray  # for each character, its offset in the text as given
     repairs: list[str] = field(default_factory=list)

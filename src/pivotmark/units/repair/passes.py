@@ -8,7 +8,7 @@ from pivotmark.arrays import Bools, Ints
 from pivotmark.jit import interpretable, kernel
 from pivotmark.units.repair import case, layout, strays
 from pivotmark.units.repair.characters import NAMES, tables
-from pivotmark.units.repair.draft import Draft
+from pivotmark.units.repair.draft import Mended
 from pivotmark.units.repair.needs import assess
 from pivotmark.units.repair.points import CASE, LAYOUT, STRAY
 from pivotmark.units.repair.reflow import reflow
@@ -67,7 +67,7 @@ def plain_repair(piece: str, keep_typography: bool) -> Repaired:
 def thorough_repair(piece: str, keep_typography: bool) -> Repaired:
     """Also undo margins, stray symbols and changes of case, which takes guesses and more time."""
     codes, origin, made, _ = respelled(piece, keep_typography)
-    draft, signs = Draft(text_of(codes), origin), _no_signs(piece)
+    draft, signs = Mended(text_of(codes), origin), _no_signs(piece)
     if _shown(*reflow(codes, origin, False, made.copy(), signs)) - {CASE}:
         _tidy(draft)
     codes, origin = reflow(draft.codes(), draft.origin, True, made, signs)
@@ -77,7 +77,7 @@ def thorough_repair(piece: str, keep_typography: bool) -> Repaired:
     return Repaired(codes, origin, made, tuple(draft.repairs))
 
 
-def _tidy(draft: Draft) -> None:
+def _tidy(draft: Mended) -> None:
     draft.edit("quoting and indents", layout.quoting(draft.text))
     draft.edit("spaced-out letters", layout.letter_spacing(draft.text))
     draft.edit("margins", layout.left_margins(draft.text))

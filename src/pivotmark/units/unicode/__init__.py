@@ -47,7 +47,7 @@ class Mapping(NamedTuple):
         return dict(zip(self.points.tolist(), spellings, strict=True))
 
 
-class Table:
+class UnicodeTable:
     """Arrays are indexed by code point. Each mapping is that of one character standing alone.
 
     Hangul syllables, which decompose by a formula, are left whole.
@@ -105,5 +105,5 @@ class Table:
 
 
 @cache
-def table() -> Table:
-    return Table(Path(__file__).with_name("table.npz"))
+def table() -> UnicodeTable:
+    return UnicodeTable(Path(__file__).with_name("table.npz"))

@@ -18,7 +18,7 @@ from pivotmark.units.unicode import code_points
 from pivotmark.units.unit import Unit
 from pivotmark.units.words.edges import edges
 from pivotmark.units.words.fold import Folding, folding
-from pivotmark.units.words.reader import IDS_HELD_BACK, IDS_PER_BYTE, Reader, flush, read
+from pivotmark.units.words.reader import IDS_HELD_BACK, IDS_PER_BYTE, ReadingState, flush, read
 from pivotmark.wrapping import to_int64
 
 
@@ -30,7 +30,7 @@ class Words(Unit):
         written = [_utf8(text) for text in texts]
         ends = np.cumsum([0, *map(len, written)])
         data = np.frombuffer(b"".join(written), np.uint8)
-        return TokenBatch(*_read_each(folding(), Reader(), data, ends, _room(data)))
+        return TokenBatch(*_read_each(folding(), ReadingState(), data, ends, _room(data)))
 
     def offsets(self, text: str, ids: TokenIds, indices: Ints) -> Ints:
         return _edges(text)[0][indices]
@@ -53,7 +53,7 @@ class GrowingWords:
     """Holds back only a word that may still go on."""
 
     def __init__(self) -> None:
-        self._reader = Reader()
+        self._reader = ReadingState()
 
     def add(self, text: str, *, final: bool = False) -> tuple[TokenIds, Ints]:
         self._reader, ids, places = _placed(self._reader, text, final)
@@ -69,19 +69,19 @@ def _room(data: Bytes) -> TokenIds:
     return np.empty(IDS_PER_BYTE * len(data) + IDS_HELD_BACK, np.uint32)
 
 
-def _placed(reader: Reader, text: str, final: bool) -> tuple[Reader, TokenIds, Ints]:
+def _placed(reader: ReadingState, text: str, final: bool) -> tuple[ReadingState, TokenIds, Ints]:
     data = np.frombuffer(_utf8(text), np.uint8)
     return _read_with_places(folding(), reader, data, final, _room(data))
 
 
 def _edges(text: str) -> tuple[Ints, Bytes]:
-    return edges(code_points(text), _placed(Reader(), text, True)[2])
+    return edges(code_points(text), _placed(ReadingState(), text, True)[2])
 
 
 @interpretable
 @kernel
 def _read_each(
-    table: Folding, start: Reader, data: Bytes, ends: Ints, ids: TokenIds
+    table: Folding, start: ReadingState, data: Bytes, ends: Ints, ids: TokenIds
 ) -> tuple[TokenIds, Ints]:
     bounds, count = np.zeros(len(ends), np.int64), to_int64(0)
     for row in range(1, len(ends)):
@@ -93,8 +93,8 @@ def _read_each(
 @interpretable
 @kernel
 def _read_with_places(
-    table: Folding, reader: Reader, data: Bytes, final: bool, ids: TokenIds
-) -> tuple[Reader, TokenIds, Any]:
+    table: Folding, reader: ReadingState, data: Bytes, final: bool, ids: TokenIds
+) -> tuple[ReadingState, TokenIds, Any]:
     places, zero = np.empty((len(ids), 2), np.int64), to_int64(0)
     reader, count = read(table, reader, data, zero, len(data), ids, places, zero, True)
     if final:

@@ -33,7 +33,7 @@ class Word(NamedTuple):
     start: int = 0
 
 
-class Reader(NamedTuple):
+class ReadingState(NamedTuple):
     """Where `read` stopped."""
 
     word: Word = Word()
@@ -122,7 +122,7 @@ def _decoded(byte: int, code: int, missing: int) -> tuple[int, int]:
 @portable
 def read(
     folding: fold.Folding,
-    reader: Reader,
+    reader: ReadingState,
     data: Bytes,
     at: int,
     end: int,
@@ -130,7 +130,7 @@ def read(
     places: Any,
     count: int,
     initials: bool,
-) -> tuple[Reader, int]:
+) -> tuple[ReadingState, int]:
     """Write the ids of the words that `data[at:end]` finishes from `ids[count]` on.
 
     `places`, unless None, gets each one's first character and the one after it. `initials` asks
@@ -173,7 +173,7 @@ def read(
             if word.letters and mode != _AFTER_HYPHEN:
                 count = _close(word, characters - 1, ids, places, count, initials)
                 word = Word(0, 0, 0, 0, 0, 0)
-    return Reader(word, mode, soft_hyphen, code, missing, characters), count
+    return ReadingState(word, mode, soft_hyphen, code, missing, characters), count
 
 
 @portable
@@ -192,7 +192,7 @@ def _mode_after(mode: int, symbol: int) -> int:
 
 
 @portable
-def flush(reader: Reader, ids: TokenIds, places: Any, count: int, initials: bool) -> int:
+def flush(reader: ReadingState, ids: TokenIds, places: Any, count: int, initials: bool) -> int:
     """Add what the text would yield if it ended here, with a Han character's known stem."""
     end = reader.characters
     if reader.word.letters:

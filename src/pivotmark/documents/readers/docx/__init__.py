@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from lxml.etree import _Element as Element
 
 from pivotmark.documents.document import Document
-from pivotmark.documents.readers.blocks import Block, apart, joined, paragraph, table
+from pivotmark.documents.readers.blocks import TextBlock, apart, joined, paragraph, table
 from pivotmark.documents.readers.docx.styles import Styles, shaded
-from pivotmark.documents.readers.look import WHITE, Look, hex_colour
+from pivotmark.documents.readers.look import WHITE, Appearance, hex_colour
 from pivotmark.documents.readers.markdown import Run
 from pivotmark.documents.readers.markup import attribute, find, name_of, with_ancestors, within
 from pivotmark.documents.readers.office import LINKS, OfficePart
@@ -35,7 +35,7 @@ def read(source: Source) -> Iterator[Document]:
     blocks = [
         block
         for part in parts
-        for block in _Walk(part, styles, sight).blocks(part.root, Look(paper=paper))
+        for block in _Walk(part, styles, sight).blocks(part.root, Appearance(paper=paper))
     ]
     for _ in main.part("comments").root.iter("{*}comment"):
         sight.comment()
@@ -50,7 +50,7 @@ class _Walk:
         self._by_shapes = with_ancestors(part.root.iter("{*}anchor", "{*}rect"))
         self._since_shape = _PARAGRAPHS_A_PAGE
 
-    def blocks(self, parent: Element, around: Look) -> Iterator[Block]:
+    def blocks(self, parent: Element, around: Appearance) -> Iterator[TextBlock]:
         after_text = False
         for element in parent:
             if element in self._by_shapes:
@@ -58,7 +58,7 @@ class _Walk:
             if element not in self._filled:
                 if after_text and name_of(element) == "p":
                     after_text = False
-                    yield Block("")
+                    yield TextBlock("")
                 continue
             name, after_text = name_of(element), True
             if name == "p":
@@ -70,17 +70,17 @@ class _Walk:
             else:
                 yield from self.blocks(element, around)
 
-    def _paragraph(self, element: Element, around: Look) -> Iterator[Block]:
+    def _paragraph(self, element: Element, around: Appearance) -> Iterator[TextBlock]:
         if self._since_shape < _PARAGRAPHS_A_PAGE:
             around = around._replace(paper=None)
         self._since_shape += 1
         marker, look = self._styles.paragraph(find(element, "pPr"), around)
-        inserts: list[Block] = []
+        inserts: list[TextBlock] = []
         runs = list(self._runs(element, look, inserts))
         yield from paragraph(runs, marker) if runs or not inserts else ()
         yield from inserts
 
-    def _runs(self, parent: Element, look: Look, inserts: list[Block]) -> Iterator[Run]:
+    def _runs(self, parent: Element, look: Appearance, inserts: list[TextBlock]) -> Iterator[Run]:
         """A paragraph's text. That of the boxes and pictures in it is put into `inserts`."""
         for element in filter(self._filled.__contains__, parent):
             name = name_of(element)
@@ -89,7 +89,7 @@ class _Walk:
             elif name in _CHARACTERS:
                 yield self._sight.run(_CHARACTERS[name], look)[0], ""
             elif name == "txbxContent":
-                inserts += self.blocks(element, Look(removed=look.removed, paper=None))
+                inserts += self.blocks(element, Appearance(removed=look.removed, paper=None))
             elif name in LINKS:
                 inserts += [] if look.removed else apart(self._part.linked_text(element))
             elif name == "r":
@@ -99,7 +99,7 @@ class _Walk:
             elif name != "pPr":
                 yield from self._runs(element, look, inserts)
 
-    def _table(self, element: Element, around: Look) -> Iterator[Block]:
+    def _table(self, element: Element, around: Appearance) -> Iterator[TextBlock]:
         around = self._styles.table(find(element, "tblPr"), around)
         rows = [
             [

@@ -6,7 +6,7 @@ from typing import Any
 from lxml.etree import _Element as Element
 
 from pivotmark.documents.readers.blocks import heading, item
-from pivotmark.documents.readers.look import WHITE, Look, hex_colour
+from pivotmark.documents.readers.look import WHITE, Appearance, hex_colour
 from pivotmark.documents.readers.markup import attribute, find, name_of, whole_number
 
 _LEVELS = 9
@@ -18,7 +18,7 @@ _NARROWEST = 10  # per cent of the usual width of letters
 Changes = dict[str, Any]  # to the fields of a Look
 
 
-def shaded(look: Look, shading: Element | None) -> Look:
+def shaded(look: Appearance, shading: Element | None) -> Appearance:
     return look._replace(**_shading(shading))
 
 
@@ -94,17 +94,17 @@ class Styles:
             self._known[name] = changes, heading(int(level[1])) if level else "", list_id, shades
         return self._known[name]
 
-    def table(self, properties: Element | None, around: Look) -> Look:
+    def table(self, properties: Element | None, around: Appearance) -> Appearance:
         shades = self._style(attribute(find(properties, "tblStyle")))[3]
         return shaded(around._replace(paper=None) if shades else around, find(properties, "shd"))
 
-    def run(self, properties: Element | None, around: Look) -> Look:
+    def run(self, properties: Element | None, around: Appearance) -> Appearance:
         if properties is None:
             return around
         styled = self._style(attribute(find(properties, "rStyle")))[0]
         return around._replace(**styled | _changes(properties))
 
-    def paragraph(self, properties: Element | None, around: Look) -> tuple[str, Look]:
+    def paragraph(self, properties: Element | None, around: Appearance) -> tuple[str, Appearance]:
         """The Markdown that opens the paragraph, and the look of its text."""
         name = attribute(find(properties, "pStyle")) or self._usual
         styled, marker, list_id, _ = self._style(name)

@@ -10,8 +10,8 @@ from xml.etree.ElementTree import Element
 from pivotmark.documents.document import Document
 from pivotmark.documents.readers.html.styles import Styles
 from pivotmark.documents.readers.html.tree import parse
-from pivotmark.documents.readers.html.writer import Writer
-from pivotmark.documents.readers.look import Look
+from pivotmark.documents.readers.html.writer import BlockBuilder
+from pivotmark.documents.readers.look import Appearance
 from pivotmark.documents.readers.plain import decode
 from pivotmark.documents.readers.sight import Sight
 from pivotmark.documents.readers.source import Source
@@ -34,11 +34,11 @@ def read(source: Source) -> Iterator[Document]:
 def page_text(markup: str, sight: Sight, linked: Linked = lambda link: None) -> str:
     """`linked` gives the files that came with the page. Nothing is ever fetched."""
     root, depth = parse(markup)
-    styles, writer = Styles(root, depth, linked), Writer()
-    open_elements: list[tuple[Element | None, Look, Iterator[Element]]]
+    styles, writer = Styles(root, depth, linked), BlockBuilder()
+    open_elements: list[tuple[Element | None, Appearance, Iterator[Element]]]
     open_elements = [(None, styles.page, iter([root]))]
 
-    def write(text: str | None, look: Look) -> None:
+    def write(text: str | None, look: Appearance) -> None:
         if text:
             writer.data(sight.run(text, look))
 

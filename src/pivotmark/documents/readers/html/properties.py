@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import tinycss2
 from tinycss2.color3 import RGBA, parse_color
 
-from pivotmark.documents.readers.look import Colour, Look
+from pivotmark.documents.readers.look import Appearance, Colour
 
 _OFFSETS = ("left", "top", "text-indent", "margin-left", "margin-top")
 _SIDES = ("width", "height", "max-width", "max-height")
@@ -35,7 +35,7 @@ def declarations(block: Any) -> list[Declaration]:
     ]
 
 
-def restyled(around: Look, declared: list[Declaration]) -> Look:
+def restyled(around: Appearance, declared: list[Declaration]) -> Appearance:
     """The look of an element, from its parent's and from declarations with the weakest first."""
     style, look = {}, around
     for name, value, _ in sorted(declared, key=lambda each: each.important):
@@ -82,7 +82,7 @@ def _points(value: str, size: float) -> float | None:
     return None if length is None or scale is None else float(length[1]) * scale
 
 
-def _paper(value: str, behind: Look) -> Colour | None:
+def _paper(value: str, behind: Appearance) -> Colour | None:
     colour = parse_color(value)
     is_clear = value in _NO_FILL or (isinstance(colour, RGBA) and colour.alpha < _FAINT)
     return behind.paper if is_clear else _solid(colour)

@@ -12,7 +12,7 @@ import cssselect2
 import tinycss2
 
 from pivotmark.documents.readers.html.properties import Declaration, declarations, restyled
-from pivotmark.documents.readers.look import WHITE, Look
+from pivotmark.documents.readers.look import WHITE, Appearance
 from pivotmark.errors import PivotmarkError
 
 MAX_SECONDS = 20  # of processor time; some selectors take time that no count of tags bounds
@@ -37,7 +37,7 @@ class Styles:
         if sum(len(sheet or "") for sheet in sheets) > MAX_STYLE_CHARACTERS:
             raise _too_intricate()
         # A style sheet that did not come with the page may make it dark.
-        self.page = Look(paper=None if None in sheets else WHITE)
+        self.page = Appearance(paper=None if None in sheets else WHITE)
         rules = [rule for sheet in sheets if sheet for rule in _sheet_rules(sheet, depth)]
         self._matched = self._match(root, rules) if rules else {}
         self._inline = lru_cache(1024)(declarations)
@@ -55,7 +55,7 @@ class Styles:
                 raise _too_intricate()
         return matched
 
-    def look(self, element: Element, around: Look) -> Look:
+    def look(self, element: Element, around: Appearance) -> Appearance:
         if around.removed:
             return around
         if element.tag in _MARKS:

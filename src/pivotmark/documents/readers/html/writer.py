@@ -40,7 +40,7 @@ class _Open:
         return _LINE if nested else _GAPS.get(self.tag, 0)
 
 
-class Writer:
+class BlockBuilder:
     def __init__(self) -> None:
         self._open = [_Open()]
         self._blocks: list[tuple[int, str]] = []  # each with the line ends before it

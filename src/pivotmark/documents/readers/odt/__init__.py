@@ -9,8 +9,16 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from pivotmark.documents.document import Document
-from pivotmark.documents.readers.blocks import Block, apart, heading, item, joined, paragraph, table
-from pivotmark.documents.readers.look import Look
+from pivotmark.documents.readers.blocks import (
+    TextBlock,
+    apart,
+    heading,
+    item,
+    joined,
+    paragraph,
+    table,
+)
+from pivotmark.documents.readers.look import Appearance
 from pivotmark.documents.readers.markdown import Run
 from pivotmark.documents.readers.markup import (
     attribute,
@@ -57,14 +65,14 @@ def _text(sight: Sight, folder: str) -> str | None:
     etree.strip_elements(body, _SVG_TITLE, *("{*}" + name for name in _UNSEEN), with_tail=False)
     styles = Styles(sight.source.package.xml(folder + "styles.xml"), content)
     walk = _Walk(body, folder, styles, sight)
-    return joined(chain(list(walk.blocks(body, Look(paper=styles.paper))), walk.notes))
+    return joined(chain(list(walk.blocks(body, Appearance(paper=styles.paper))), walk.notes))
 
 
 class _Walk:
     def __init__(self, body: Element, folder: str, styles: Styles, sight: Sight) -> None:
         self._folder, self._styles, self._sight = folder, styles, sight
         self._followed: set[str] = set()
-        self.notes: list[Block] = []
+        self.notes: list[TextBlock] = []
         self._filled = with_ancestors(
             chain(
                 (each for each in body.iter() if each.text or each.tail),
@@ -73,15 +81,15 @@ class _Walk:
         )
 
     def blocks(
-        self, parent: Element, around: Look, marker: str = "", lists: tuple[str, ...] = ()
-    ) -> Iterator[Block]:
+        self, parent: Element, around: Appearance, marker: str = "", lists: tuple[str, ...] = ()
+    ) -> Iterator[TextBlock]:
         """`marker` opens the first paragraph. `lists` has the styles of the lists that are open."""
         after_text = False
         for element in parent:
             if element not in self._filled:
                 if after_text and name_of(element) == "p":
                     after_text = False
-                    yield Block("")
+                    yield TextBlock("")
                 continue
             name, look, after_text = name_of(element), self._styles.look(element, around), True
             if name in ("p", "h"):
@@ -104,14 +112,16 @@ class _Walk:
             else:
                 yield from self.blocks(element, look)
 
-    def _cell(self, cell: Element, around: Look) -> str:
+    def _cell(self, cell: Element, around: Appearance) -> str:
         return (
             joined(self.blocks(cell, self._styles.look(cell, around)))
             if cell in self._filled
             else ""
         )
 
-    def _list(self, element: Element, look: Look, lists: tuple[str, ...]) -> Iterator[Block]:
+    def _list(
+        self, element: Element, look: Appearance, lists: tuple[str, ...]
+    ) -> Iterator[TextBlock]:
         style = attribute(element, "style-name") or (lists[-1] if lists else "")
         start = self._styles.first_number(style, len(lists))
         for count, entry in enumerate(filter(self._filled.__contains__, element)):
@@ -120,14 +130,14 @@ class _Walk:
             marker = item(len(lists), None if start is None else start + count)
             yield from self.blocks(entry, look, marker, (*lists, style))
 
-    def _paragraph(self, element: Element, look: Look, marker: str) -> list[Block]:
+    def _paragraph(self, element: Element, look: Appearance, marker: str) -> list[TextBlock]:
         if attribute(find(element, "hidden-paragraph"), "is-hidden") == "true":
             look = look._replace(removed=True)
-        inserts: list[Block] = []
+        inserts: list[TextBlock] = []
         runs = list(self._runs(element, look, inserts))
         return (paragraph(runs, marker) if runs or not inserts else []) + inserts
 
-    def _runs(self, parent: Element, look: Look, inserts: list[Block]) -> Iterator[Run]:
+    def _runs(self, parent: Element, look: Appearance, inserts: list[TextBlock]) -> Iterator[Run]:
         if parent.text:
             yield self._sight.run(_SPACES.sub(" ", parent.text), look)
         for element in filter(self._filled.__contains__, parent):
@@ -136,9 +146,9 @@ class _Walk:
                 count = min(whole_number(attribute(element, "c"), 1), _MOST_SPACES)
                 yield self._sight.run(_CHARACTERS[name] * count, look)
             elif name == "note":
-                self.notes += list(self.blocks(element, Look(look.removed, paper=look.paper)))
+                self.notes += list(self.blocks(element, Appearance(look.removed, paper=look.paper)))
             elif str(element.tag).startswith(_DRAWING):
-                inserts += self.blocks(element, Look(look.removed, paper=None))
+                inserts += self.blocks(element, Appearance(look.removed, paper=None))
             else:
                 yield from self._runs(element, self._styles.look(element, look), inserts)
             if element.tail:

@@ -5,7 +5,7 @@ from typing import Any
 
 from lxml.etree import _Element as Element
 
-from pivotmark.documents.readers.look import WHITE, Look, hex_colour
+from pivotmark.documents.readers.look import WHITE, Appearance, hex_colour
 from pivotmark.documents.readers.markup import attribute, find, name_of, whole_number
 
 _FAMILIES = {"p": "paragraph", "h": "paragraph", "span": "text", "a": "text"}
@@ -35,7 +35,7 @@ class Styles:
             return None
         return whole_number(attribute(level, "start-value"), 1)
 
-    def look(self, element: Element, around: Look) -> Look:
+    def look(self, element: Element, around: Appearance) -> Appearance:
         name = name_of(element)
         if name == "section" and attribute(element, "display") == "none":
             return around._replace(removed=True)
@@ -66,7 +66,7 @@ class Styles:
         return self._known[family, name]
 
 
-def _changes(settings: dict[str, str], around: Look, emphasises: bool) -> dict[str, Any]:
+def _changes(settings: dict[str, str], around: Appearance, emphasises: bool) -> dict[str, Any]:
     """The emphasis of a whole paragraph's style, as in a quotation, was not the writer's."""
     changes: dict[str, Any] = {}
     if settings.get("display") == "none":

@@ -10,7 +10,7 @@ from typing import Any
 
 from pivotmark.documents.document import Document
 from pivotmark.documents.readers.blocks import heading, joined
-from pivotmark.documents.readers.look import WHITE, Colour, Look
+from pivotmark.documents.readers.look import WHITE, Appearance, Colour
 from pivotmark.documents.readers.office import is_figure
 from pivotmark.documents.readers.rtf.story import Story
 from pivotmark.documents.readers.rtf.tokens import character_set, code_page, tokens
@@ -48,7 +48,9 @@ class _Group:
 
     story: Story
     kind: str = _SHOWN
-    look: Look = field(default_factory=lambda: Look(paper=None))  # its paper is a highlight
+    look: Appearance = field(
+        default_factory=lambda: Appearance(paper=None)
+    )  # its paper is a highlight
     shading: Colour | None = None  # of the paragraph
     encoding: str | None = None
     stand_ins: int = 1  # characters that follow each \u, for programs without Unicode
@@ -166,7 +168,7 @@ class _Reader:
         elif word in ("highlight", "chcbpat", "cb"):
             group.look = group.look._replace(paper=self._colour(number))
         elif word == "plain":
-            group.look, group.deleted = Look(paper=None), False
+            group.look, group.deleted = Appearance(paper=None), False
         elif word in ("pard", "cbpat"):
             group.shading = self._colour(number) if word == "cbpat" else None
         elif word == "deleted":

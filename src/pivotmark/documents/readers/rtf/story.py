@@ -2,7 +2,14 @@
 
 import re
 
-from pivotmark.documents.readers.blocks import Block, apart, joined, paragraph, require_few, table
+from pivotmark.documents.readers.blocks import (
+    TextBlock,
+    apart,
+    joined,
+    paragraph,
+    require_few,
+    table,
+)
 from pivotmark.documents.readers.look import WHITE, Colour
 from pivotmark.documents.readers.markdown import Run
 
@@ -14,10 +21,10 @@ class Story:
         self.runs: list[Run] = []
         self.marker = ""
         self._paper = paper
-        self._blocks: list[Block] = []
-        self._inserts: list[Block] = []  # pictures and boxes, which follow their paragraph
+        self._blocks: list[TextBlock] = []
+        self._inserts: list[TextBlock] = []  # pictures and boxes, which follow their paragraph
         self._in_table = False
-        self._cell: list[Block] = []
+        self._cell: list[TextBlock] = []
         self._row: list[str] = []
         self._rows: list[list[str]] = []
         self._shadings: list[Colour | None] = [None]  # of the row's cells
@@ -71,7 +78,7 @@ class Story:
         self._blocks += [*table(self._rows + [self._row] * bool(self._row)), *self._cell]
         self._cell, self._row, self._rows = [], [], []
 
-    def finished(self) -> list[Block]:
+    def finished(self) -> list[TextBlock]:
         self.end_paragraph(if_begun=True)
         self._end_table()
         return self._blocks
