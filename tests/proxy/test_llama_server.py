@@ -23,7 +23,8 @@ ASK = {"model": "any", "messages": STORY, "seed": 1}
 
 @pytest.fixture(scope="module")
 def llama():
-    with llama_server("-np", 3, "-c", 768, "--api-key", "sesame") as started:
+    # Tokens that are read in one batch round differently, and a seed would not repeat its answer.
+    with llama_server("-np", 3, "-c", 768, "-ub", 1, "--api-key", "sesame") as started:
         yield started
 
 
@@ -75,7 +76,6 @@ def test_a_reply_is_marked_and_says_so(client, key, count, url):
 
 def test_a_stream_says_what_the_whole_reply_says(chat):
     ask = {"max_tokens": 16, "temperature": 2}
-    chat(max_tokens=1)  # a prompt that is read anew rounds differently from a cached one
     whole = chat(**ask)
     chunks = list(chat(**ask, stream=True, stream_options={"include_usage": True}))
     first, *_, last, usage = chunks
