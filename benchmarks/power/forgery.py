@@ -1,12 +1,13 @@
 """Signs of forgery in real models' answers: true ones, which should have none, and forged ones.
 
-ANSWERS is from `make.word_answers`, with `edited` in some rows. DISTRIBUTIONS are the JSON files of
-`lab.fitting_corpus`, whose answers get imagined keys. With --forger a real model does the forging,
-from what it learnt of the lab's cheap writer.
+ANSWERS is from `make.word_answers`, with `edited` in some rows. Of those, some that were marked on
+tokens get imagined keys on words, from distributions that are kept in CACHE. With --forger a real
+model forges instead, from what it learnt of a cheap writer that imitates the answers.
 """
 
 import argparse
 import json
+import pickle
 from collections import defaultdict
 from pathlib import Path
 
@@ -14,6 +15,7 @@ import numpy as np
 
 from benchmarks.common.spliced import TOKENIZER, human_texts, read_rows
 from benchmarks.common.word_edits import randomly_edited
+from benchmarks.power.words_replay import distributions
 from pivotmark import Key, Verifier
 from pivotmark.generate.spellings import spellings
 from pivotmark.lab.material.cheap_writer import CheapWriter, marking
@@ -24,7 +26,7 @@ from pivotmark.randomness.words import as_rows
 from pivotmark.schemes.words.answer import Spellings
 from pivotmark.schemes.words.clocks import NO_STEM
 
-JOINED, KEYS = 6, 4  # answers in a long text; imagined for each text
+REPLAYED, JOINED, KEYS = 48, 4, 24  # answers; in a long text; imagined for each text
 COLLECTED, CANDIDATES = 30_000, 32
 
 
@@ -56,28 +58,31 @@ def on_tokens(data, rng):
         yield from ((f"vLLM key: {name}", result) for result in verifier.check_many(own))
 
 
-def replayed(answers, width, pool, rng):
+def replayed(answers, known, width, pool, rng):
     key, pieces = Key.new(settings={"context_width": width}), Key.new(TOKENIZER).unit.pieces
     verifier = Verifier(key)
     for size in (1, JOINED):
-        for at in range(0, len(answers) - size + 1, size):
-            own = answers[at : at + size]
-            parts = ("ids", "probs", "top_ids", "top_probs")
-            replay = Replay(
-                {part: [x for a in own for x in a[part]] for part in parts}, pieces, width
-            )
+        for at in range(0, len(answers), size):
+            tokens, odds = map(np.concatenate, zip(*known[at : at + size], strict=True))
+            truth = {
+                "ids": tokens[:, -1],
+                "probs": odds[:, -1],
+                "top_ids": tokens,
+                "top_probs": odds,
+            }
+            replay, own = Replay(truth, pieces, width), answers[at : at + size]
             text = "".join(answer["text"] for answer in own)
             for _ in range(KEYS):
                 key.scheme.source = replay.source(rng)
                 versions = {
                     "as written": text,
+                    "edited by a model": "\n\n".join(answer["edited"] for answer in own),
                     "a fifth at random": randomly_edited(text, 0.2, pool, rng),
                     "amid human text": " ".join([*pool[at:][:300], text, *pool[at + 300 :][:300]]),
                     "COLLAGE": collages([text], 1, 60, rng)[0],
                 }
-                for name, result in zip(
-                    versions, verifier.check_many(versions.values()), strict=True
-                ):
+                results = verifier.check_many(versions.values())
+                for name, result in zip(versions, results, strict=True):
                     yield f"replay of {size}, width {width}: {name}", result
 
 
@@ -123,25 +128,25 @@ def show(labelled):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds human/, marked/, reworded/")
-    parser.add_argument("--answers", type=Path, nargs="+", default=[])
-    parser.add_argument("--distributions", type=Path, nargs="+", default=[])
+    parser.add_argument("cache", type=Path)
+    parser.add_argument("answers", type=Path, nargs="+")
     parser.add_argument("--widths", type=int, nargs="+", default=[2])
     parser.add_argument("--forger", metavar="MODEL")
-    parser.add_argument("--forgeries", type=int, default=24)
+    parser.add_argument("--forgeries", type=int, default=20)
     args = parser.parse_args()
     rng, pool = np.random.default_rng(0), " ".join(human_texts(args.data, ("news",))).split()
     rows = {row["text"]: row for path in args.answers for row in read_rows(path)}.values()
-    answers = [a for path in args.distributions for a in json.loads(path.read_text()) if a["ids"]]
     print(" " * 44, *(f"{n:>8}" for n in ("texts", "units", "detected", "learnt", "collage")))
     if args.forger:
-        corpus = [
-            row["text"] for row in (*rows, *answers) if row.get("language", "English") == "English"
-        ]
+        corpus = [row["text"] for row in rows if row["language"] == "English"]
         return show(by_model(args.forger, args.forgeries, corpus, rng))
     show(fresh(rows, pool, rng))
     show(on_tokens(args.data, rng))
+    answers = [row for row in rows if "edited" in row and row["mark"] == "tokens"][:REPLAYED]
+    if not args.cache.exists():
+        args.cache.write_bytes(pickle.dumps(list(distributions(answers))))
     for width in args.widths:
-        show(replayed(answers, width, pool, rng))
+        show(replayed(answers, pickle.loads(args.cache.read_bytes()), width, pool, rng))
 
 
 if __name__ == "__main__":
