@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from pivotmark.receipts.signer import Signer
     from pivotmark.report.page import render_report
     from pivotmark.report.table import render_table
+    from pivotmark.rewrite.review import render_review
+    from pivotmark.rewrite.rewriter import rewrite_text
     from pivotmark.verify.result import Result
     from pivotmark.verify.verifier import Verifier
 
@@ -42,7 +44,9 @@ __all__ = [
     "load_keys",
     "read_inputs",
     "render_report",
+    "render_review",
     "render_table",
+    "rewrite_text",
     "run_experiment",
     "stats",
 ]
@@ -67,7 +71,9 @@ _HOMES = {
     "load_keys": "keys.key",
     "read_inputs": "documents.inputs",
     "render_report": "report.page",
+    "render_review": "rewrite.review",
     "render_table": "report.table",
+    "rewrite_text": "rewrite.rewriter",
     "run_experiment": "lab.experiments:run",
 }
 

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pivotmark import PivotmarkError
+from pivotmark.rewrite.edits import Edit
 from pivotmark.rewrite.manuscript import Manuscript
 from pivotmark.rewrite.parts import sentences
 
@@ -51,11 +52,15 @@ Too short to mark.
 """
 
 
+def reword(part, text):
+    part.edits = (Edit(0, len(part.original), part.original, text),)
+
+
 def shouted(text):
     manuscript = Manuscript(text)
     parts = manuscript.parts()
     for part in parts:
-        part.text = part.original.upper()
+        reword(part, part.original.upper())
     return manuscript.with_parts(parts)
 
 
@@ -79,7 +84,7 @@ def test_wrapped_lines_are_one_paragraph_and_are_wrapped_again(line_end, marker,
 def test_wrapping_starts_no_list():
     manuscript = Manuscript(WRAPPED)
     (part,) = manuscript.parts()
-    part.text = "a" * 55 + " - and more"
+    reword(part, "a" * 55 + " - and more")
     assert manuscript.with_parts([part]) == part.text
 
 
@@ -98,7 +103,7 @@ def test_verse_and_programs_are_left_alone(line):
 def test_a_long_paragraph_is_cut_between_sentences_and_around_quotations():
     quoting = f'He wrote, "{PROSE} {PROSE}"'
     parts = Manuscript(f"\n\n{f'{PROSE} ' * 4}{quoting} {PROSE}").parts()
-    assert [part.original for part in parts] == [f"{PROSE} {PROSE}"] * 2 + [PROSE]
+    assert [part.original for part in parts] == [PROSE] * 5
     assert {part.line for part in parts} == {3}
 
 

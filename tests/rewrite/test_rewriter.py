@@ -1,151 +1,114 @@
-import json
-import re
-from itertools import count
+from itertools import product
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from every_scheme import CASES, key_of
-from marking import SMOLLM, marked_words, numbered_key
-from typer.testing import CliRunner
+from marking import SMOLLM, marked_words, numbered_key, word_key
 
-from pivotmark import PivotmarkError, Verifier
-from pivotmark.cli.app import app
+from pivotmark import Verifier
+from pivotmark.rewrite import search
+from pivotmark.rewrite.edits import edited
 from pivotmark.rewrite.manuscript import Manuscript
+from pivotmark.rewrite.offers import offers
 from pivotmark.rewrite.rewriter import Effort, Rewriter
-
-PROSE = "The river rose through the night and by morning it had covered the lower fields."
-
-
-def words(key, seed=0):
-    return marked_words(key, 40, seed)
+from pivotmark.rewrite.strength import strengths
 
 
-def paraphraser(key, answer):
-    """In place of the search: two texts an attempt, each `answer(key, its number)`."""
-    numbers = count()
-    return lambda parts: [[answer(key, next(numbers)) for _ in range(2)] for _ in parts]
+def judge(similarity=0.95, entailment=0.95):
+    return lambda original, text: SimpleNamespace(similarity=similarity, entailment=entailment)
 
 
-def meaning(whole=0.9, weakest_sentence=0.9, entailment=0.9):
-    close = SimpleNamespace(whole=whole, weakest_sentence=weakest_sentence, entailment=entailment)
-    return SimpleNamespace(compare=lambda original, text: close)
+def rewritten(key, text, reword, compare=None, attempts=1):
+    rewriter = Rewriter(key, lambda s: [reword(s)], compare or judge(), Effort(attempts))
+    return rewriter.rewrite(Manuscript(text))
 
 
-def rewritten(key, text, answer, judge=None):
-    rewriter = Rewriter(key, paraphraser(key, answer), judge or meaning(), Effort())
-    return rewriter.rewrite([Manuscript(text)])[0]
-
-
-@pytest.fixture(scope="module")
-def unmarked():
-    return words(numbered_key(1))
-
-
-def test_the_verdict_is_the_verifier_s_on_the_output(key, unmarked):
-    done = rewritten(key, f"# Title\n\n{unmarked}\n\n```\ncode\n```\n", words)
-    assert done.text == f"# Title\n\n{done.parts[0].text}\n\n```\ncode\n```\n"
+@pytest.mark.parametrize("make", [word_key, numbered_key])
+def test_the_result_is_detected_and_the_verdict_is_the_verifier_s(make, prose, reword):
+    key, text = make(0), f"# The huge title\n\n{prose}\n\n```\nThe huge code\n```\n"
+    done = rewritten(key, text, reword)
+    assert done.text == text.replace(prose, " ".join(part.text for part in done.parts))
     assert done.result.detected
     assert done.result == Verifier(key).check(done.text)
-    assert done.to_dict()["similarity"] == {"mean": 0.9, "lowest": 0.9}
+    assert not Verifier(key, alpha=0.01).check(text).detected
 
 
-def test_a_payload_is_carried(unmarked):
-    key = numbered_key(0, "payload").with_payload(99)
-    assert rewritten(key, f"{unmarked}\n\n{unmarked}", words).result.payload.value == 99
+def test_other_keys_detect_it_no_more_often_than_the_level(prose, reword):
+    texts = [rewritten(word_key(number), prose, reword).text for number in range(2)]
+    verifiers = (Verifier(word_key(number)) for number in range(2, 402))
+    logs = np.array([r.log10_pvalue for each in verifiers for r in each.check_many(texts)])
+    assert (logs <= -1).mean() < 0.13
+    assert (logs <= -2).mean() < 0.022
+    assert (logs <= -4).sum() <= 1  # of 800; chance gives more once in 300 times
 
 
-def test_failures_are_tried_again(key, unmarked):
-    done = rewritten(key, unmarked, lambda key, n: f'"{words(key, n)}"' if n == 3 else "Sure!")
-    assert done.parts[0].attempts == ["shape", "kept"]
-    assert done.text == words(key, 3)
+@pytest.mark.parametrize("make", [word_key, numbered_key])
+def test_the_search_finds_the_best_of_all_combinations(make, reword):
+    original = "The huge mill doctors often help the brave farm stories."
+    edits = [e for e, fault in offers(original, [reword(original)], False).items() if not fault]
+    places = [
+        [None, *(e for e in edits if e.start == at)] for at in sorted({e.start for e in edits})
+    ]
+    paths = [tuple(filter(None, each)) for each in product(*places)]
+    assert len(paths) > 300
+    for key in map(make, range(5)):
+        batch = key.unit.encode([f"So it was. {edited(original, p)} And so on." for p in paths])
+        worth = strengths(key.scheme, batch) - search._PRICE * np.array(list(map(len, paths)))
+        found = search.best_edits(key, original, edits, "So it was. ", " And so on.")
+        assert worth[paths.index(found)] == pytest.approx(worth.max())
 
 
-@pytest.mark.parametrize(
-    ("opening", "judge", "reason"),
-    [
-        ("Here it is:\n\n", meaning(), "shape"),
-        ("\x1b[2J", meaning(), "shape"),
-        ("# ", meaning(), "shape"),
-        ("In 1999 ", meaning(), "number"),
-        ("", meaning(whole=0.8), "meaning"),
-        ("", meaning(weakest_sentence=0.5), "meaning"),
-        ("", meaning(entailment=0.3), "entailment"),
-    ],
-)
-def test_what_cannot_be_done_faithfully_stays(key, unmarked, opening, judge, reason):
-    done = rewritten(key, unmarked, lambda key, n: opening + words(key, n), judge)
-    assert (done.text, done.result.verdict) == (unmarked, "not_detected")
-    assert done.parts[0].attempts == [reason] * 3
-    assert done.to_dict()["similarity"] is None
-
-
-def test_a_paraphrase_that_adds_no_mark_is_not_taken(key, unmarked):
-    assert rewritten(key, unmarked, lambda *_: unmarked).parts[0].attempts == ["no stronger"] * 3
-
-
-def test_marked_text_is_left_as_it_is(key):
-    done = rewritten(key, words(key, 99), words)
-    assert (done.text, done.parts[0].attempts) == (words(key, 99), [])
+def test_a_payload_is_carried(prose, reword):
+    key = word_key(0, "payload", payload_bits=4).with_payload(9)
+    assert rewritten(key, prose, reword).result.payload.value == 9
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_every_scheme_can_weigh_an_attempt(case):
-    unmarked = words(numbered_key(5))
-    done = rewritten(key_of(case, SMOLLM), unmarked, lambda _, n: words(numbered_key(2), n))
-    assert done.parts[0].attempts
-    assert set(done.parts[0].attempts) <= {"kept", "no stronger"}
-
-
-@pytest.fixture
-def call(run, key_path, tmp_path):
-    (tmp_path / "in.md").write_bytes(f"# Title\r\n\r\n{PROSE}\r\n".encode())
-    return lambda *args: run("rewrite", "--key", key_path, "--model", SMOLLM, *args, cwd=tmp_path)
+def test_every_scheme_can_weigh_an_edit(case, prose, reword):
+    done = rewritten(key_of(case, SMOLLM), prose[: prose.index(".", 150) + 1], reword)
+    assert any(part.edits for part in done.parts)
 
 
 @pytest.mark.parametrize(
-    ("args", "cause"),
-    [
-        (("-o", "in.md"), "never writes over"),
-        (("-o", "nowhere/out.md"), "cannot write"),
-        (("--attempts", 0), "attempts must be"),
-        (("--min-similarity", 2), "from 0 to 1"),
-    ],
+    ("compare", "reason"),
+    [(judge(similarity=0.8), "meaning"), (judge(entailment=0.8), "entailment")],
 )
-def test_a_wrong_call_leaves_the_input(call, tmp_path, args, cause):
-    before = (tmp_path / "in.md").read_bytes()
-    done = call("in.md", *args)
-    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
-    assert cause in done.stderr
-    assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
+def test_what_cannot_be_done_faithfully_stays(prose, reword, compare, reason):
+    done = rewritten(word_key(0), prose, reword, compare, attempts=2)
+    assert (done.text, done.result.verdict) == (prose, "not_detected")
+    assert {part.attempts[0] for part in done.parts} - {"no stronger"} == {reason}
+    assert done.to_dict()["similarity"] is None
 
 
-def test_text_goes_to_standard_output_and_a_failure_leaves_no_file(
-    monkeypatch, key, key_path, tmp_path, unmarked
-):
-    pytest.importorskip("transformers")
-    monkeypatch.setattr("pivotmark.rewrite.search.Search", lambda *_: paraphraser(key, words))
-    monkeypatch.setattr("pivotmark.rewrite.meaning.Meaning", lambda *_: meaning())
-    args = ["rewrite", "--key", str(key_path), "--model", SMOLLM, "-"]
-    done = CliRunner().invoke(app, args, f"# Title\r\n\r\n{unmarked}\r\n")
-    assert re.fullmatch(r"# Title\r\n\r\n[a-z. ]+\r\n", done.stdout_bytes.decode())
-    assert Verifier(key).check(done.stdout).detected
-    assert re.match(r"Watermark detected.*\nRewrote 1 of 1 part.*\n.*0\.90 on average", done.stderr)
+def test_only_the_edit_that_spoils_a_winner_is_dropped(prose, reword):
+    asked = []
 
-    monkeypatch.undo()
-    options = ["--entailment-model", str(tmp_path), "-o", str(tmp_path / "out.md")]
-    failed = CliRunner().invoke(app, [*args, *options], unmarked)
-    assert isinstance(failed.exception, PivotmarkError)
-    assert not list(tmp_path.iterdir())
+    def compare(original, text):
+        asked.append((original, text))
+        return SimpleNamespace(similarity=0.95, entailment=float("valiant" not in text))
+
+    assert "valiant" in rewritten(word_key(0), prose, reword).text
+    done = rewritten(word_key(0), prose, reword, compare, attempts=3)
+    assert "valiant" not in done.text
+    assert done.result.detected
+    assert len(asked) == len(set(asked)) < 3 * len(done.parts)
 
 
-def test_with_real_models(tmp_path, key, key_path):
-    pytest.importorskip("transformers")
-    options = ["-o", str(tmp_path / "out.md"), "--json", "--attempts", "1", "-"]
-    args = ["rewrite", "--key", str(key_path), "--model", SMOLLM, *options]
-    done = CliRunner().invoke(app, args, f"# Title\r\n\r\n{PROSE}\r\n")
-    row, text = json.loads(done.stdout), (tmp_path / "out.md").read_bytes().decode()
-    assert text.startswith("# Title\r\n\r\n")
-    assert text.endswith(".\r\n")
-    assert row["log10_pvalue"] == Verifier(key).check(text).log10_pvalue
-    assert len(row["parts"][0]["attempts"]) == 1
-    assert (PROSE in text) == (row["similarity"] is None)
+def test_failures_are_tried_again_until_the_mark_is_ample(prose, reword):
+    seen = set()
+
+    def second_time(sentence):
+        return reword(sentence) if sentence in seen else seen.add(sentence) or "Sure!"
+
+    done = rewritten(word_key(0), prose, second_time, attempts=5)
+    assert ["shape", "kept"] in [part.attempts for part in done.parts]
+    assert max(len(part.attempts) for part in done.parts) == 2
+
+
+def test_marked_text_and_secrets_are_shown_to_no_model():
+    key = word_key(0)
+    marked = marked_words(key, 60).replace(".", "")
+    text = f"{marked}\n\nSo we often hide {key.secret_values()[0]} in a huge pot by a tree."
+    done = rewritten(key, text, pytest.fail)
+    assert (done.text, [part.attempts for part in done.parts]) == (text, [[], []])

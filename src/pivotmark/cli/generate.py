@@ -19,7 +19,10 @@ KeyOption = Annotated[
     ),
 ]
 ModelOption = Annotated[
-    str, typer.Option("--model", metavar="NAME", help="A hub name or a folder.")
+    str | None,
+    typer.Option(
+        "--model", metavar="NAME", help="A hub name or a folder; or one of the upstream's."
+    ),
 ]
 UpstreamOption = Annotated[
     str | None,
@@ -41,12 +44,7 @@ def generate(
     prompt: Annotated[
         str, typer.Argument(help="A question, or text for a base model to continue.")
     ],
-    model: Annotated[
-        str | None,
-        typer.Option(
-            "--model", metavar="NAME", help="A hub name or a folder; or one of the upstream's."
-        ),
-    ] = None,
+    model: ModelOption = None,
     upstream: UpstreamOption = None,
     key_path: KeyOption = None,
     payload: PayloadOption = None,

@@ -11,31 +11,42 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pivotmark.cli.generate import KeyOption, ModelOption, PayloadOption
+from pivotmark.cli.generate import KeyOption, ModelOption, PayloadOption, UpstreamOption
 from pivotmark.errors import PivotmarkError
 from pivotmark.files import writing, written_whole
 from pivotmark.progress import progress_bar
 from pivotmark.report.escaping import printable
+from pivotmark.rewrite.defaults import ATTEMPTS, EMBEDDING_MODEL, ENTAILMENT_MODEL, MIN_SIMILARITY
 
 if TYPE_CHECKING:
     from pivotmark.rewrite.outcome import Rewritten
 
-EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
+NOT_MARKED = 1
 
 
 def rewrite(
     file: Annotated[str, typer.Argument(help="Plain text or Markdown; - is standard input.")],
-    model: ModelOption,
+    model: ModelOption = None,
+    upstream: UpstreamOption = None,
     key_path: KeyOption = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="A new file to write.")
     ] = None,
+    review: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A new HTML page with the changes side by side."),
+    ] = None,
     payload: PayloadOption = None,
-    attempts: Annotated[int, typer.Option(metavar="N", help="The most for each part.")] = 3,
+    loose: Annotated[
+        bool,
+        typer.Option("--loose", help="Allow unlisted synonyms: a stronger mark, but facts shift."),
+    ] = False,
+    attempts: Annotated[
+        int, typer.Option(metavar="N", help="The most for each sentence.")
+    ] = ATTEMPTS,
     min_similarity: Annotated[
         float, typer.Option(metavar="S", help="The least that a paraphrase must reach, up to 1.")
-    ] = 0.85,
+    ] = MIN_SIMILARITY,
     embedding_model: Annotated[
         str, typer.Option(metavar="NAME", help="Measures similarity; the default knows English.")
     ] = EMBEDDING_MODEL,
@@ -46,27 +57,42 @@ def rewrite(
         bool, typer.Option("--json", help="Print the report, and the text unless -o, as JSON.")
     ] = False,
 ) -> None:
-    """Mark existing text by paraphrasing it with a language model."""
+    """Mark existing text by rewording it. Exits with 1 if the result is not detected."""
     from pivotmark.keys.key import Key
     from pivotmark.rewrite.manuscript import Manuscript
-    from pivotmark.rewrite.rewriter import Effort, Rewriter
+    from pivotmark.rewrite.review import render_review
+    from pivotmark.rewrite.rewriter import rewrite_text
 
-    key = Key.load(key_path).with_payload(payload)
-    effort, manuscript = Effort(attempts, min_similarity), Manuscript.read(file)
-    key.require_vocabulary("rewriting").require_same(model, "the model")
-    with _new_file(output) as save:
-        from pivotmark.rewrite.meaning import Meaning
-        from pivotmark.rewrite.search import Search
-
-        meaning = Meaning(embedding_model, None if entailment_model == "none" else entailment_model)
-        rewriter = Rewriter(key, Search(model, key), meaning, effort)
+    key, manuscript = Key.load(key_path).with_payload(payload), Manuscript.read(file)
+    if output and review and output.resolve() == review.resolve():
+        raise PivotmarkError("--output and --review name the same file")
+    with _new_file(output) as save, _new_file(review) as save_review:
         with progress_bar("Rewriting", attempts * len(manuscript.places)) as advance:
-            (done,) = rewriter.rewrite([manuscript], advance)
+            done = rewrite_text(
+                manuscript.text,
+                key,
+                model=model,
+                upstream=upstream,
+                attempts=attempts,
+                min_similarity=min_similarity,
+                loose=loose,
+                embedding_model=embedding_model,
+                entailment_model=None if entailment_model == "none" else entailment_model,
+                advance=advance,
+            )
         save(done.text)
+        if review:
+            save_review(render_review(done))
     if as_json:
         print(json.dumps(done.to_dict() | {"id": file} | ({} if output else {"text": done.text})))
-        return
-    if not output:
+    else:
+        _show(done, with_text=not output)
+    if not done.result.detected:
+        raise typer.Exit(NOT_MARKED)
+
+
+def _show(done: "Rewritten", with_text: bool) -> None:
+    if with_text:
         # A file must get the text exactly; a terminal must not obey it.
         text = done.text
         shown = printable(text.replace("\r\n", "\n"), keep="\n\t") if sys.stdout.isatty() else text
@@ -101,10 +127,10 @@ def _summary(done: "Rewritten") -> Iterator[str]:
     if not done.parts:
         yield "Nothing was changed: the text has no prose outside quotations, code and headings."
         return
-    yield f"Rewrote {len(found)} of {counted(len(done.parts), 'part')}; the rest is unchanged."
+    yield f"Rewrote {len(found)} of {counted(len(done.parts), 'sentence')}; the rest is unchanged."
     if found:
         mean = sum(found) / len(found)
         yield f"Similarity to the original: {mean:.2f} on average, {min(found):.2f} at the lowest."
-        yield "Read the result: a paraphrase can change a fact and still score high."
+        yield "Read the changes, which --review shows side by side: the checks can miss one."
     if not result.detected:
-        yield "A longer text, a larger model or more --attempts gives a stronger mark."
+        yield "A longer text or more --attempts gives a stronger mark; so does --loose, at a risk."

@@ -1,41 +1,75 @@
-"""What a paraphrase pays for leaving its original: an edit distance, one token at a time."""
+"""Another wording of a sentence as small edits, each of which can be made without the others."""
 
-from dataclasses import dataclass
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from difflib import SequenceMatcher
+from typing import NamedTuple
 
-import numpy as np
-
-from pivotmark.arrays import Floats, Ints
-from pivotmark.jit import kernel
-
-
-@dataclass(frozen=True, slots=True)
-class Edits:
-    """The original's tokens, the cost of losing each, and the cost of adding any other."""
-
-    original: Ints
-    losses: Floats
-    addition: float
-
-    def fill_costs(self, written: Ints, stop_ids: list[int], costs: Floats) -> None:
-        """Set `costs[t]` to what token t would add to the distance from the original's opening.
-
-        To stop is to lose all that is left.
-        """
-        distances = _distances(written, self.original, self.losses, self.addition)
-        distances -= distances.min()
-        costs[:] = self.addition
-        np.minimum.at(costs, self.original, distances[:-1])
-        costs[stop_ids] = distances[-1]
+_PIECE = re.compile(r"\w+(?:['’-]\w+)*|\S")
+_LEAST_SHARED = 0.3  # of the pieces; less is another sentence, and lines up only by accident
+_MOST_PIECES = 4  # on either side of one edit
 
 
-@kernel
-def _distances(written: Ints, original: Ints, losses: Floats, addition: float) -> Floats:
-    """From `written` to each opening of the original, the empty one first."""
-    distances = np.append(0.0, losses.cumsum())
-    for token in written:
-        before = distances[0]
-        distances[0] += addition
-        for place in range(len(original)):
-            kept, before = before if token == original[place] else np.inf, distances[place + 1]
-            distances[place + 1] = min(kept, before + addition, distances[place] + losses[place])
-    return distances
+class Edit(NamedTuple):
+    """`new` in place of the sentence's characters from `start` to `end`, which are `old`."""
+
+    start: int
+    end: int
+    old: str
+    new: str
+
+
+def edited(original: str, edits: Iterable[Edit]) -> str:
+    """The edits are in order, and do not overlap."""
+    pieces, done = [], 0
+    for edit in edits:
+        pieces += [original[done : edit.start], edit.new]
+        done = edit.end
+    return "".join([*pieces, original[done:]])
+
+
+def edits_between(original: str, wording: str) -> Iterator[Edit]:
+    """Where the two differ by a phrase. Words that only moved are no edit."""
+    ours, theirs = list(_PIECE.finditer(original)), list(_PIECE.finditer(wording))
+    old, new = ([piece[0].replace("’", "'") for piece in side] for side in (ours, theirs))
+    matcher = SequenceMatcher(None, old, new, autojunk=False)
+    if matcher.ratio() < _LEAST_SHARED:
+        return
+    blocks = [block[1:] for block in matcher.get_opcodes() if block[0] != "equal"]
+    lost = [{word.lower() for word in old[a:b]} for a, b, _, _ in blocks]
+    gained = [{word.lower() for word in new[c:d]} for _, _, c, d in blocks]
+    for index, block in enumerate(blocks):
+        others = [other for other in range(len(blocks)) if other != index]
+        moved = {w for o in others for w in lost[index] & gained[o] | gained[index] & lost[o]}
+        if any(len(word) > len("the") for word in moved):
+            continue
+        for a, b, c, d in _phrases(*block, old, new):
+            start, end = ours[a].start(), ours[b - 1].end()
+            words = wording[theirs[c].start() : theirs[d - 1].end()]
+            yield Edit(start, end, original[start:end], words)
+
+
+def swaps_between(original: str, wording: str) -> Iterator[Edit]:
+    """Each word that was lost, with each that was gained: a wording in another order has some."""
+    ours, theirs = list(_PIECE.finditer(original)), {*_PIECE.findall(wording.lower())}
+    counts = Counter(piece[0].lower() for piece in ours)
+    for piece in ours:
+        if counts[piece[0]] == 1 and piece[0] not in theirs:
+            yield from (Edit(*piece.span(), piece[0], word) for word in theirs - {*counts})
+
+
+def _phrases(
+    a: int, b: int, c: int, d: int, old: list[str], new: list[str]
+) -> Iterator[tuple[int, int, int, int]]:
+    """The ways to take `new[c:d]` for `old[a:b]`: whole, and word by word if they pair off."""
+    if a == b or c == d:
+        if not a or not c:
+            return
+        a, c = a - 1, c - 1  # with the word before, so that spaces come out right
+    if max(b - a, d - c) <= _MOST_PIECES:
+        yield a, b, c, d
+    if b - a == d - c > 1:
+        for ours, theirs in zip(range(a, b), range(c, d), strict=True):
+            article = int(ours > a and old[ours - 1].lower() in ("a", "an"))  # goes with its word
+            yield ours - article, ours + 1, theirs - article, theirs + 1

@@ -11,7 +11,7 @@ from pivotmark.documents.readers.plain import decode
 from pivotmark.documents.readers.source import Source
 from pivotmark.errors import PivotmarkError
 from pivotmark.rewrite.layout import paragraphs, with_paragraphs
-from pivotmark.rewrite.outcome import Part
+from pivotmark.rewrite.outcome import ProsePart
 from pivotmark.rewrite.parts import parts
 
 MOST_CHARACTERS = 1_000_000
@@ -42,13 +42,25 @@ class Manuscript:
         except PivotmarkError as error:
             raise PivotmarkError(f"cannot rewrite {name}: {error}") from None
 
-    def parts(self) -> list[Part]:
-        return [Part(p.line, p.text[start:end]) for p, start, end in self.places]
+    def parts(self) -> list[ProsePart]:
+        return [ProsePart(p.line, p.text[start:end]) for p, start, end in self.places]
 
-    def with_parts(self, done: Sequence[Part]) -> str:
+    def around(self, parts: Sequence[ProsePart], index: int, most: int) -> tuple[str, str]:
+        """The text before a part and after it, with the part before as it now stands."""
+        paragraph, start, end = self.places[index]
+        before = self.text[max(paragraph.start - most, 0) : paragraph.start] if start < most else ""
+        before += paragraph.text[max(start - most, 0) : start]
+        after = paragraph.text[end : end + most] + self.text[paragraph.end : paragraph.end + most]
+        for part in parts[max(index - 1, 0) : index]:
+            kept = before.rstrip()
+            if kept and (kept.endswith(part.original) or part.original.endswith(kept)):
+                before = part.text + before[len(kept) :]
+        return before, after[:most]
+
+    def with_parts(self, done: Sequence[ProsePart]) -> str:
         replaced = {}
         changed = [
-            (*at, part.text) for at, part in zip(self.places, done, strict=True) if part.text
+            (*at, part.text) for at, part in zip(self.places, done, strict=True) if part.edits
         ]
         for paragraph, own in groupby(changed, key=lambda place: place[0]):
             text = paragraph.text

@@ -1,21 +1,19 @@
-"""How close a paraphrase is in meaning, by a sentence-embedding model and an entailment model."""
+"""How close a rewording is in meaning, by a sentence-embedding model and an entailment model."""
 
 from typing import Any, NamedTuple
 
 from pivotmark.errors import PivotmarkError
 from pivotmark.models import pretrained, torch, transformers
-from pivotmark.rewrite.parts import sentences
 
 _MOST_TOKENS = 256  # of one text
 
 
 class Closeness(NamedTuple):
-    whole: float  # cosine similarity
-    weakest_sentence: float  # of either text, to its best match in the other
+    similarity: float  # cosine
     entailment: float  # the lesser chance that one follows from the other; 1 if not checked
 
 
-class Meaning:
+class MeaningCheck:
     def __init__(self, embedding_model: str, entailment_model: str | None) -> None:
         self._embedder, self._judge = _Encoder(embedding_model, transformers.AutoModel), None
         if entailment_model:
@@ -28,17 +26,10 @@ class Meaning:
             self._entails = labels["entailment"]
 
     def compare(self, original: str, text: str) -> Closeness:
-        """A dropped or invented sentence hardly moves the whole, so each is matched as well."""
-        # Row and column 0 are the whole texts, which match a sentence that was split or merged.
-        cosines = (self._embedded(original) @ self._embedded(text).T).clip(-1, 1)
-        weakest = min(cosines.amax(0).min(), cosines.amax(1).min())
-        return Closeness(float(cosines[0, 0]), float(weakest), self._entailment(original, text))
-
-    def _embedded(self, text: str) -> Any:
-        """Of the text and each sentence: the unit vector along the mean of its tokens' states."""
-        mask, output = self._embedder([text, *(text[a:b] for a, b in sentences(text))])
-        totals = (output.last_hidden_state * mask[..., None]).sum(1)
-        return torch.nn.functional.normalize(totals.float())
+        mask, output = self._embedder([original, text])
+        totals = (output.last_hidden_state * mask[..., None]).sum(1).float()
+        similarity = torch.cosine_similarity(*totals, dim=0).clip(-1, 1)
+        return Closeness(float(similarity), self._entailment(original, text))
 
     def _entailment(self, one: str, other: str) -> float:
         """Embeddings hardly notice an added, lost or reversed detail. This goes both ways."""

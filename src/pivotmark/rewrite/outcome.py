@@ -3,30 +3,30 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from pivotmark.rewrite.edits import Edit, edited
 from pivotmark.verify.result import Result
-
-LENGTHS = (0.7, 1.4)  # of a paraphrase, against its original
 
 
 @dataclass(slots=True)
-class Part:
-    """A few sentences, and the best paraphrase of them so far."""
+class ProsePart:
+    """A sentence, and the best edits of it so far."""
 
     line: int  # where its paragraph starts in the input
     original: str
-    text: str | None = None  # None leaves the original
+    edits: tuple[Edit, ...] = ()
     similarity: float | None = None
-    strength: float = 0.0  # it could guide a forger, so it is never reported
-    enough: float = 0.0  # the strength to aim for
-    caution: float = 1.0  # how closely the next attempt keeps to the original's words
-    attempts: list[str] = field(default_factory=list)  # "kept", or why one was turned down
+    attempts: list[str] = field(default_factory=list)  # "kept", or why nothing was
+
+    @property
+    def text(self) -> str:
+        return edited(self.original, self.edits)
 
 
 @dataclass(frozen=True, slots=True)
 class Rewritten:
     text: str
     result: Result  # the Verifier's, on `text`
-    parts: list[Part]
+    parts: list[ProsePart]
 
     @property
     def similarities(self) -> list[float]:
@@ -41,7 +41,12 @@ class Rewritten:
             if found
             else None,
             "parts": [
-                {"line": part.line, "similarity": part.similarity, "attempts": part.attempts}
+                {
+                    "line": part.line,
+                    "similarity": part.similarity,
+                    "attempts": part.attempts,
+                    "edits": [{"old": edit.old, "new": edit.new} for edit in part.edits],
+                }
                 for part in self.parts
             ],
         }

@@ -1,13 +1,12 @@
-"""A paragraph as runs of a few sentences: a small model summarises anything longer."""
+"""A paragraph as parts of one sentence each: a small model summarises anything longer."""
 
 import re
-from collections.abc import Iterator
 from itertools import pairwise
 
 from pivotmark.rewrite.fixed import ABBREVIATION, CODE_SPAN, QUOTATION
 
-_FEWEST_WORDS = 12  # fewer would end before the mark begins
-_ENOUGH_WORDS = 30  # a run ends with the sentence that reaches this
+_FEWEST_WORDS = 6
+_SHORTEST_PARAGRAPH = 12  # words; less is a caption, or a line of verse or of an address
 _MOST_WORDS = 150  # the embedding model reads 256 tokens
 _MOST_CHARACTERS = 1500
 _LONG_QUOTATION = 6  # words; a sentence with one has little left to rewrite
@@ -32,25 +31,10 @@ def sentences(text: str) -> list[Span]:
 
 
 def parts(paragraph: str) -> list[Span]:
-    """The stretches that are worth paraphrasing."""
-    return [(start, end) for start, end in _runs(paragraph) if _is_prose(paragraph[start:end])]
-
-
-def _runs(paragraph: str) -> Iterator[Span]:
-    run: Span | None = None
-    for start, end in sentences(paragraph):
-        sentence = paragraph[start:end]
-        quotes = any(len(q.split()) >= _LONG_QUOTATION for q in QUOTATION.findall(sentence))
-        # A short sentence joins a full run, since it could not stand alone.
-        full = run and len(paragraph[slice(*run)].split()) >= _ENOUGH_WORDS
-        last_and_short = end == len(paragraph) and len(sentence.split()) < _FEWEST_WORDS
-        if run and (quotes or (full and not last_and_short)):
-            yield run
-            run = None
-        if not quotes:
-            run = (run[0] if run else start, end)
-    if run:
-        yield run
+    """The sentences that are worth rewording."""
+    if len(paragraph.split()) < _SHORTEST_PARAGRAPH:
+        return []
+    return [span for span in sentences(paragraph) if _is_prose(paragraph[slice(*span)])]
 
 
 def _is_prose(text: str) -> bool:
@@ -58,4 +42,5 @@ def _is_prose(text: str) -> bool:
     words = sum(bool(_WORD.fullmatch(piece)) for piece in pieces)
     fits = len(pieces) <= _MOST_WORDS and len(text) <= _MOST_CHARACTERS
     program = _PROGRAM.search(CODE_SPAN.sub("", text))
-    return fits and not program and words >= max(_FEWEST_WORDS, 0.7 * len(pieces))
+    quotes = any(len(each.split()) >= _LONG_QUOTATION for each in QUOTATION.findall(text))
+    return fits and not program and not quotes and words >= max(_FEWEST_WORDS, 0.7 * len(pieces))

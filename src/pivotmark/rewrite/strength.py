@@ -5,13 +5,19 @@ from functools import cache
 import numpy as np
 
 from pivotmark.arrays import Floats
+from pivotmark.keys.key import Key
 from pivotmark.schemes.scheme import Scheme
 from pivotmark.stats.marked import MarkedLaw
 from pivotmark.stats.ratios import WIDTHS, bins_of
 from pivotmark.stats.testing.auto import default_ratios
 from pivotmark.units.batch import TokenBatch
 
-ENOUGH_PER_TOKEN = 0.45  # 250 such tokens stand seven standard deviations above unmarked text
+_MARKED = 3.0  # standard deviations; one unmarked sentence in some hundreds gets there
+
+
+def is_marked(key: Key, sentence: str) -> bool:
+    batch = key.unit.encode([sentence])
+    return bool(strengths(key.scheme, batch)[0] > _MARKED * np.sqrt(len(batch.ids)))
 
 
 def strengths(scheme: Scheme, batch: TokenBatch) -> Floats:

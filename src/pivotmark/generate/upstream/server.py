@@ -76,11 +76,7 @@ class Upstream:
     async def _probed(self, client: Client, model: str | None) -> Backend:
         props = await _if_served(client, "/props")
         self._has_one_model = "total_slots" in props
-        if not model:
-            models = (await client.call("/v1/models")).get("data")
-            if not models:
-                raise PivotmarkError("the upstream serves no model")
-            model = str(models[0]["id"])
+        model = model or await first_model(client)
         if props.get("role") == "router":
             props = await client.call(f"/props?model={quote(model, safe='')}")
         if "total_slots" in props:
@@ -88,6 +84,13 @@ class Upstream:
         if "version" in await _if_served(client, "/api/version"):
             return await Ollama().probe(client, model)
         return await OpenAiApi().probe(client, model)
+
+
+async def first_model(client: Client) -> str:
+    models = (await client.call("/v1/models")).get("data")
+    if not models:
+        raise PivotmarkError("the upstream serves no model")
+    return str(models[0]["id"])
 
 
 async def _if_served(client: Client, path: str) -> Json:

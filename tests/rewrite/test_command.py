@@ -1,0 +1,111 @@
+import asyncio
+import json
+
+import pytest
+from marking import word_key
+
+from pivotmark import PivotmarkError, Verifier, render_review, rewrite_text
+
+KEY = word_key(0)
+SHORT = "The huge mill doctors often help the brave farm stories in winter."
+
+
+@pytest.fixture
+def call(command, endpoint, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    KEY.save("key.json")
+
+    def call(text, *args):
+        (tmp_path / "in.md").write_bytes(text.encode())
+        return command("rewrite", "in.md", "--key", "key.json", "--upstream", endpoint.url, *args)
+
+    return call
+
+
+def test_any_chat_endpoint_marks_a_text(call, endpoint, prose, tmp_path, monkeypatch):
+    monkeypatch.setenv("PIVOTMARK_UPSTREAM_TOKEN", "sk-test")
+    done = call(f"# Title\r\n\r\n{prose}\r\n", "-o", "out.md", "--review", "r.html", "--json")
+    text, row = (tmp_path / "out.md").read_bytes().decode(), json.loads(done.out)
+    assert not done.status
+    assert (text[:11], text[-3:]) == ("# Title\r\n\r\n", ".\r\n")
+    assert row["log10_pvalue"] == Verifier(KEY).check(text).log10_pvalue < -4
+    edits = [edit for part in row["parts"] for edit in part["edits"]]
+    assert (tmp_path / "r.html").read_text().count("<ins>") == len(edits) > 0
+    assert {(token, body["model"]) for token, body in endpoint.seen} == {("Bearer sk-test", "only")}
+    assert not any("logprobs" in body for _, body in endpoint.seen)
+
+
+def test_a_result_that_is_not_detected_is_given_with_status_1(call):
+    done = call(f"{SHORT} We left it all as it was that day.")
+    assert done.status == 1
+    assert done.out.endswith(". We left it all as it was that day.")
+    assert "Rewrote 1 of 2 sentences" in done.err
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        (("-o", "in.md"), "never writes over"),
+        (("--review", "key.json"), "never writes over"),
+        (("-o", "a", "--review", "./a"), "the same file"),
+        (("-o", "nowhere/out.md"), "cannot write"),
+        (("--attempts", 0), "attempts must be"),
+        (("--min-similarity", 2), "from 0 to 1"),
+    ],
+)
+def test_a_wrong_call_asks_nothing_and_leaves_the_input(call, endpoint, tmp_path, args, cause):
+    done = call(SHORT, *args)
+    assert (done.status, done.out, done.err.count("\n"), endpoint.seen) == (2, "", 1, [])
+    assert cause in done.err
+    assert (tmp_path / "in.md").read_text() == SHORT
+
+
+@pytest.mark.parametrize(
+    ("status", "reply", "cause"),
+    [
+        (401, {"error": {"message": "sk-test is wrong"}}, "is wrong; set PIVOTMARK_UPSTREAM_TOKEN"),
+        (200, {"choices": []}, "shape of the OpenAI API"),
+    ],
+)
+def test_a_failing_endpoint_leaves_no_file_and_shows_no_token(
+    call, endpoint, tmp_path, monkeypatch, status, reply, cause
+):
+    monkeypatch.setenv("PIVOTMARK_UPSTREAM_TOKEN", "sk-test")
+    endpoint.instead = lambda body: (status, reply)
+    done = call(SHORT, "-o", "out.md")
+    assert (done.status, cause in done.err, "sk-test" in done.err) == (2, True, False)
+    assert not (tmp_path / "out.md").exists()
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [(400, {"error": "no max_tokens"}), (200, {"choices": [{"message": {"content": None}}]})],
+)
+def test_a_model_that_reasons_is_asked_without_settings(endpoint, refusal):
+    endpoint.instead = lambda body: refusal if "max_tokens" in body else None
+    assert rewrite_text(SHORT, KEY, upstream=endpoint.url, attempts=1).text != SHORT
+
+
+def test_a_busy_endpoint_is_waited_for_even_inside_an_event_loop(endpoint, monkeypatch):
+    monkeypatch.setattr("pivotmark.rewrite.wordings._WAITS", (0,))
+    refusals = iter([(429, {"error": "slow down"})])
+    endpoint.instead = lambda body: next(refusals, None)
+
+    async def main():
+        return rewrite_text(SHORT, KEY, upstream=endpoint.url, attempts=1)
+
+    assert asyncio.run(main()).text != SHORT
+    assert len(endpoint.seen) == 9
+
+
+def test_a_model_or_a_server_must_be_named():
+    with pytest.raises(PivotmarkError, match="--upstream"):
+        rewrite_text(SHORT, KEY)
+
+
+def test_users_text_stays_text_on_the_page(endpoint):
+    text = SHORT.replace("farm", "<img/src=x> \u202e farm")
+    page = render_review(rewrite_text(text, KEY, upstream=endpoint.url, attempts=1))
+    assert page.count("&lt;img/src=x&gt;") == 2
+    assert "<img" not in page
+    assert "\u202e" not in page
