@@ -32,6 +32,7 @@ bench: $(VENV)/dev.ready
 	$(BENCH).speed.tests
 	$(BENCH).speed.passages
 	$(BENCH).power.assist_limits $(DATA) cost
+	$(BENCH).power.assist_limits $(DATA) cost --assist ngrams
 	$(BENCH).speed.many_keys $(DATA)
 	$(BENCH).speed.streams $(DATA)
 	$(BENCH).speed.payload
