@@ -71,6 +71,7 @@ def test_articles_and_endings_fit_the_synonym():
     assert allowed("It was a huge wave.", "It was an enormous wave.") == {
         f"It was {words} wave." for words in ("an enormous", "an immense", "a massive", "a vast")
     }
+    assert allowed("It was a threat.", "It was an obstacle.", loose=True) == {"It was an obstacle."}
     assert allowed("It has started to rain.", "It has commenced to rain.") == {
         "It has commenced to rain."  # "began" and "begun" cannot be told apart here
     }

@@ -1,9 +1,10 @@
 import pytest
-from marking import SMOLLM, word_key
+from marking import SMOLLM
 
-from pivotmark import PivotmarkError, Verifier, rewrite_text
+from pivotmark import PivotmarkError
 from pivotmark.rewrite.defaults import EMBEDDING_MODEL, ENTAILMENT_MODEL
 from pivotmark.rewrite.meaning import MeaningCheck
+from pivotmark.rewrite.offers import offers
 from pivotmark.rewrite.wordings import wordings_from
 
 FLOOD = "The river rose through the night and by morning it had covered the lower fields."
@@ -14,12 +15,11 @@ def meaning():
     return MeaningCheck(EMBEDDING_MODEL, ENTAILMENT_MODEL)
 
 
-def test_a_local_model_supplies_wordings():
-    key, text = word_key(0), "However, the big firm often needed help to finish the work."
-    done = rewrite_text(text, key, model=SMOLLM, attempts=1)
-    assert done.result == Verifier(key).check(done.text)
-    assert done.text != text
-    assert done.parts[0].attempts == ["kept"]
+def test_a_local_model_supplies_wordings_that_line_up():
+    sentence = "The big firm often needed help to finish the work."
+    wordings = wordings_from(SMOLLM, None)(sentence)
+    assert len(wordings) == 8
+    assert offers(sentence, wordings, loose=True)
 
 
 def test_a_base_model_is_refused():

@@ -85,6 +85,8 @@ def grammar_changed(old: str, new: str) -> str | None:
     differing = {kind for kind, _ in (ours - theirs) + (theirs - ours)}
     if differing:
         return next(kind for kind in _KINDS if kind in differing)
+    if {old.lower().split()[-1], new.lower().split()[-1]} == {"a", "an"}:
+        return "grammar"  # it was meant for another word than the one that follows here
     if _outline(old) != _outline(new):
         return "content"
     for one, other in zip(content_words(old), content_words(new), strict=True):
