@@ -4,7 +4,7 @@ import zipfile
 import openpyxl
 import pytest
 
-from pivotmark.documents.inputs import read_bytes
+from pivotmark.documents.inputs import read_bytes, read_inputs
 
 FORM = [
     ["Timestamp", "Email Address", "1. Explain", "2. Reflect\non it"],
@@ -126,3 +126,37 @@ def test_a_small_workbook_that_would_fill_the_memory_is_refused():
         package.writestr("xl/worksheets/sheet1.xml", '<c t="s"><v>0</v></c>' * 4000)
     for data in (saved.getvalue(), repeated, shared.getvalue()):
         assert "swells" in texts("b", data)[0][1]
+
+
+def test_namesakes_are_told_apart_by_their_rows():
+    rows = [
+        ("Ann", "One."),
+        ("Bo", "Two."),
+        ("Ann", "Three."),
+        *enumerate(["x"] * 200),
+        ("Bo", "y"),
+    ]
+    table = "name,text\n" + "".join(f"{name},{text}\n" for name, text in rows)
+    found = list(read_bytes("a.csv", table.encode(), id_column="name"))
+    assert [each.id for each in (*found[:3], found[-1])] == [
+        "a.csv row 2 (Ann)",
+        "Bo",
+        "a.csv row 4 (Ann)",
+        "a.csv row 205 (Bo)",
+    ]
+    assert found[2].row_name == "Ann"
+
+
+def test_an_id_that_an_earlier_file_has_names_its_own_file(tmp_path):
+    (tmp_path / "a.csv").write_text("id,text\n17,One.\n")
+    (tmp_path / "b.csv").write_text("id,text\n17,Two.\n18,Three.\n")
+    assert [each.id for each in read_inputs(tmp_path)] == ["17", f"{tmp_path / 'b.csv'}: 17", "18"]
+
+
+def test_a_mistyped_column_is_an_error_for_tabbed_answers_but_not_for_prose():
+    long = "word " * 50
+    (table,) = read_bytes("a.txt", f"who\tessay\nAnn\t{long}\nBo\t{long}\n".encode(), column="esay")
+    assert "no column 'esay'" in table.error
+    for prose in (f"1.\tTitle\n2.\t{long}\n3.\t{long}\n", f"Q\tWhy?\nA\t{long}\nQ\tOh.\n"):
+        (document,) = read_bytes("a.txt", prose.encode(), column="esay")
+        assert document.text == prose

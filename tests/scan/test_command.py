@@ -115,3 +115,13 @@ def test_a_wrong_ray_address_is_refused_at_once(key, corpus, tmp_path):
         for address, cause in causes.items():
             with pytest.raises(PivotmarkError, match=cause):
                 run_scan(Job((key,)), [str(corpus)], tmp_path / "out", ray=address)
+
+
+def test_the_summary_warns_of_a_revoked_key_and_gives_no_empty_interval(key, marked_text, tmp_path):
+    (essay := tmp_path / "essay.txt").write_text(marked_text)
+    job = Job((key.with_status("revoked"),))
+    summary = run_scan(job, [str(essay)], tmp_path / "out", workers=1)
+    assert summary.caution.startswith("A revoked key is behind 1 detection")
+    page = (tmp_path / "out" / "_summary.html").read_text()
+    assert summary.caution in page
+    assert "100% to 100%" not in summary.prevalence_interval

@@ -28,7 +28,13 @@ def edited(text):
     return " ".join("indeed" if n % 9 == 4 else word for n, word in enumerate(text.split()))
 
 
-@pytest.mark.parametrize("quoted", [str, in_pieces, edited, lambda text: textwrap.fill(text, 60)])
+def escaped(text):
+    return text.replace(" ", "&nbsp;")
+
+
+@pytest.mark.parametrize(
+    "quoted", [str, in_pieces, edited, escaped, lambda text: textwrap.fill(text, 60)]
+)
 def test_a_quoted_assignment_is_no_evidence(case, quoted):
     key, task, _ = case
     essay = f"{human(100)}\n\n{quoted(task)}\n\n{human(101)}"

@@ -79,13 +79,15 @@ def scan(
     counts = ", ".join(f"{n:,} {v.replace('_', ' ')}" for v, n in sorted(summary.verdicts.items()))
     print(f"{counted(summary.verdicts.total(), 'document')}: {counts or 'none'}")
     if summary.prevalence:
-        estimate, low, high = map(fine_percent, summary.prevalence)
         print(f"Flagged: {flagged_count(summary.flagged, summary.groups)}")
+        if summary.caution:
+            print(summary.caution)
         if summary.flagged > summary.firm:
             print(could_be_chance(summary.flagged - summary.firm, fdr))
         print(
             f"False alarms to expect: at most {decimal(summary.tested * alpha)}, on average\n"
-            f"Prevalence: {estimate} (95% interval: {low} to {high}); faint marks can be missed\n"
+            f"Prevalence: {fine_percent(summary.prevalence.estimate)} of these documents. "
+            f"{summary.prevalence_interval}; faint marks can be missed\n"
             '"Not detected" does not mean that a person wrote the text.'
         )
     print(f"Summary: {printable(str(output / SUMMARY))}")

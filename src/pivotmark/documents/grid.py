@@ -1,6 +1,7 @@
 """Rows of cells as documents, called what a spreadsheet calls them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
@@ -12,6 +13,7 @@ from pivotmark.documents.rows import row_documents
 from pivotmark.errors import PivotmarkError
 
 HEADER_WITHIN = 20  # rows; titles and notes may stand above the header
+ANSWER = 200  # characters; a table with no cell as long holds notes or figures
 _SAMPLE = 200  # rows from which to tell which column says whose row it is
 _LONGEST_NAME = 80
 _NAMES_A_PERSON = re.compile(
@@ -65,6 +67,9 @@ def grid_documents(
     body = (row for row in filled if row.cells != head)
     sample = list(islice(body, _SAMPLE))
     naming = _naming_column(header, sample, columns)
+    ids = header.index(id_column) if id_column else len(header)
+    early = Counter(_cell(row.cells, ids) for row in sample)
+    seen = {own for own, count in early.items() if count > 1}
     for number, cells, error in chain(sample, body):
         place = f"{name} row {number}"
         if error:
@@ -72,7 +77,10 @@ def grid_documents(
         else:
             row = dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
             who = None if naming is None else _cell(cells, naming)[:_LONGEST_NAME]
-            yield from row_documents(row, place, columns, who or None)
+            own = _cell(cells, ids) if id_column else ""
+            namesake = bool(own) and own in seen
+            seen.add(own)
+            yield from row_documents(row, place, columns, who or None, namesake=namesake)
 
 
 def _spelling(column: str, header: Cells) -> str | None:

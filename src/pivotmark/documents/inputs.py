@@ -15,6 +15,24 @@ from pivotmark.documents.stack import STDIN, cause, read_stream
 
 Named = str | os.PathLike[str]
 _log = logging.getLogger("pivotmark")
+_MOST_REMEMBERED = 100_000  # ids; more than a person reads, and few enough for flat memory
+
+
+class RowNames:
+    """Two classes both have a student 17, and a verdict must say which one it means."""
+
+    def __init__(self) -> None:
+        self._files: dict[str, str] = {}
+
+    def told_apart(self, file: str, documents: Iterable[Document]) -> Iterator[Document]:
+        """A row with the id of one in an earlier file gets its own file's name in front."""
+        for document in documents:
+            name = str(document.id)
+            if self._files.get(name, file) != file:
+                document.id = f"{file}: {name}"
+            elif len(self._files) < _MOST_REMEMBERED:
+                self._files[name] = file
+            yield document
 
 
 def read_inputs(
@@ -28,8 +46,12 @@ def read_inputs(
     `column` is the name or dotted path of a row's text, or several. `id_column` names the row.
     """
     columns = Columns.of(column, id_column)
+    names = RowNames()
     for found in list_inputs([inputs] if isinstance(inputs, str | os.PathLike) else inputs):
-        yield from [found] if isinstance(found, Document) else read_file(found, found, columns)
+        if isinstance(found, Document):
+            yield found
+        else:
+            yield from names.told_apart(found, read_file(found, found, columns))
 
 
 def read_bytes(

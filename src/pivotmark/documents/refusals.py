@@ -30,6 +30,9 @@ _BY_OPENING = {
         "audio or video",
         "check its script, transcript or subtitles",
     ),
+    # Small letters and digits tell it from a protein's sequence.
+    rb"(?=.*[a-z])(?=.*[A-Z])(?=(?s:.*)\d)([A-Za-z0-9+/]{60,76}\r?\n){4}"
+    rb"|(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[A-Za-z0-9+/]{400}": ("Base64", "decode it first"),
     _XML + rb"<svg[\s>]": ("an SVG drawing", _AS_PDF),
     _XML + rb"<office:document[\s>]": ("flat OpenDocument XML", "save it as ODT, ODS or PDF"),
     _XML + rb"<(w:wordDocument|pkg:package)[\s>]": ("Word's XML format", _AS_DOCX),
@@ -61,6 +64,8 @@ def refuse_file(suffix: str, head: bytes) -> None:
         raise _refusal(*_COMPOUND_BY_SUFFIX.get(suffix, _ENCRYPTED))
     if suffix in _LINKS:
         raise _refusal(f"a link to a document ({suffix})", "download the document itself")
+    if suffix == ".ipynb":
+        raise _refusal("a Jupyter notebook", "export it as HTML or Markdown")
     for pattern, refusal in _BY_OPENING.items():
         if re.match(pattern, head):
             raise _refusal(*refusal)

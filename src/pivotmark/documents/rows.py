@@ -8,10 +8,11 @@ from pivotmark.documents.document import Document
 
 
 def row_documents(
-    row: object, place: str, columns: Columns, who: str | None = None
+    row: object, place: str, columns: Columns, who: str | None = None, *, namesake: bool = False
 ) -> list[Document]:
     """Each is called by the row's id, or else by its `place` and `who` wrote it.
 
+    A `namesake` has the id of another row, and so is called by its place too.
     A row that cannot be used gives a document with an error. A user's turn of a chat gives none.
     """
     if isinstance(row, list) and answers(row):
@@ -26,7 +27,10 @@ def row_documents(
         return [Document(id=place, error=columns.missing(columns.id, row, is_id=True))]
 
     name: str | int
-    if has_id := own_id not in (ABSENT, None, ""):
+    has_id = own_id not in (ABSENT, None, "")
+    if has_id and namesake:
+        has_id, who = False, str(own_id)
+    if has_id:
         name = own_id if type(own_id) in (str, int) else str(own_id)
     else:
         name = f"{place} ({who})" if who else place

@@ -16,7 +16,7 @@ from jinja2 import Environment
 
 from pivotmark.arrays import Floats
 from pivotmark.report.templating import environment
-from pivotmark.report.wording import decimal
+from pivotmark.report.wording import counted, decimal
 from pivotmark.scan.folder import LISTS, SUMMARY, Folder
 from pivotmark.scan.parts import Job
 from pivotmark.scan.results import tested_log10_pvalues
@@ -29,7 +29,7 @@ Row = dict[str, Any]
 
 _STRONGEST, _LISTED, _ON_A_PAGE = 50, 10, 2000
 _SHOWN = ["id", "log10_pvalue", "q_value", "share", "file", "row", "group"]
-_COLUMNS = [*_SHOWN, "verdict", "tokens", "error", "own", "shared", "shared_with"]
+_COLUMNS = [*_SHOWN, "verdict", "tokens", "error", "own", "shared", "shared_with", "key_status"]
 
 
 @dataclass
@@ -41,6 +41,7 @@ class Summary:
     flagged: int = 0
     firm: int = 0  # the flagged with a q-value up to `fdr`
     groups: int = 0
+    revoked: int = 0  # detections under a revoked key
     prevalence: Share | None = None
     strongest: list[Row] = field(default_factory=list)  # of the flagged
     first_groups: dict[int, Row] = field(
@@ -63,6 +64,21 @@ class Summary:
         shared = self.verdicts["detected"] - self.flagged
         return Counter({**self.verdicts, "detected": self.flagged, "shared": shared})
 
+    @property
+    def caution(self) -> str | None:
+        if not self.revoked:
+            return None
+        return (
+            f"A revoked key is behind {counted(self.revoked, 'detection')} (see key_status): "
+            "anyone who has its secret may have forged the mark."
+        )
+
+    @property
+    def prevalence_interval(self) -> str:
+        """It is about these documents alone, so it closes up where every p-value is clear."""
+        _, low, high = map(fine_percent, self.prevalence or (0, 0, 0))
+        return f"95% interval: {low} to {high}" if low != high else "No p-value leaves it in doubt"
+
     def write(
         self, folder: Folder, job: Job, inputs: Sequence[str], excluded: Sequence[str]
     ) -> None:
@@ -82,6 +98,8 @@ class Summary:
         self.tokens += pc.sum(rows["tokens"]).as_py() or 0
         flagged = rows.filter(flagged_in(rows))
         self.flagged += len(flagged)
+        detected = rows.filter(pc.equal(rows["verdict"], "detected"))
+        self.revoked += pc.sum(pc.equal(detected["key_status"], "revoked")).as_py() or 0
         self.firm += int((flagged["q_value"].to_numpy(zero_copy_only=False) <= self.fdr).sum())
         both = self.strongest + _shown(flagged.sort_by("log10_pvalue")[:_STRONGEST])
         self.strongest = nsmallest(_STRONGEST, both, key=itemgetter("log10_pvalue"))
@@ -99,7 +117,7 @@ class Summary:
                 first["place"] = max(first["shared"], key=lambda span: span["end"] - span["start"])
                 group = self.first_groups.setdefault(number, first)
                 group["members"] += len(members)
-                others = pc.max(members["shared_with"]).as_py()
+                others = pc.max(members["shared_with", "key_status"]).as_py()
                 group["holders"] = max(group["holders"], group["members"], others + 1)
 
 

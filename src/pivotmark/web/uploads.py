@@ -15,6 +15,7 @@ from starlette.requests import ClientDisconnect, Request
 
 from pivotmark.documents.columns import Columns
 from pivotmark.documents.document import Document
+from pivotmark.documents.inputs import RowNames
 from pivotmark.documents.offer import Offer
 from pivotmark.web.reading import offer_within, read_within, size
 from pivotmark.web.settings import Quota
@@ -126,10 +127,12 @@ async def _read(
     documents: list[Document], files: list[tuple[UploadFile, Columns]], quota: Quota
 ) -> list[Document]:
     deadline = anyio.current_time() + SECONDS_TO_READ
+    names = RowNames()
     for file, columns in files:
         name = name_of(file)
         read = await _apart(deadline, read_within, name, await file.read(), columns, quota)
-        documents += [Document(id=name, error=read)] if isinstance(read, str) else read
+        found = [Document(id=name, error=read)] if isinstance(read, str) else read
+        documents += names.told_apart(name, found)
         enforce(quota, documents)
     return documents
 

@@ -7,12 +7,17 @@ from typing import Any
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum
 
 from pivotmark.documents.document import Document
-from pivotmark.documents.grid import HEADER_WITHIN, Row, find_header, grid_documents, no_header
+from pivotmark.documents.grid import (
+    ANSWER,
+    HEADER_WITHIN,
+    Row,
+    find_header,
+    grid_documents,
+    no_header,
+)
 from pivotmark.documents.readers.sheet_size import swollen_size
 from pivotmark.documents.readers.source import Source
 from pivotmark.errors import PivotmarkError
-
-_ANSWER = 200  # characters; a sheet with no cell as long holds notes or figures
 
 
 def read(source: Source) -> Iterator[Document]:
@@ -45,7 +50,7 @@ def _sheets(book: CalamineWorkbook, source: Source) -> Iterator[Document]:
         top = (row.cells for row in islice(_rows(sheet), HEADER_WITHIN))
         problem = no_header(top, source.columns)
         first_problem = first_problem or problem
-        if any(len(cell) >= _ANSWER for row in _rows(sheet) for cell in row.cells):
+        if any(len(cell) >= ANSWER for row in _rows(sheet) for cell in row.cells):
             found = True
             yield Document(id=name, error=problem)
     if first_problem and not found:

@@ -9,7 +9,14 @@ from typing import NamedTuple, TextIO
 
 from pivotmark.documents.columns import Columns
 from pivotmark.documents.document import Document
-from pivotmark.documents.grid import HEADER_WITHIN, Row, find_header, grid_documents, no_header
+from pivotmark.documents.grid import (
+    ANSWER,
+    HEADER_WITHIN,
+    Row,
+    find_header,
+    grid_documents,
+    no_header,
+)
 from pivotmark.documents.limits import MAX_BYTES
 from pivotmark.documents.readers.plain import decode
 from pivotmark.documents.readers.source import Source
@@ -42,7 +49,9 @@ def holds_a_table(text: str, columns: Columns) -> bool:
     """Whether a text file is a table, as Excel's "Text (Tab delimited)" is, and not prose."""
     lines = _lines(text)
     layout = _find_layout(lines, columns)
-    if layout is None or layout.separator == _NO_SEPARATOR:
+    if layout is None:  # a mistyped column must not give one verdict for a whole class
+        return bool(columns.texts) and _lists_answers(_top(lines, "\t"))
+    if layout.separator == _NO_SEPARATOR:
         return False
     # An essay may quote a table, or begin a line with the column's name and a comma.
     above = _top(lines, layout.separator)[: layout.header.number - 1]
@@ -73,6 +82,18 @@ def _top(lines: TextIO, separator: str) -> list[Row]:
 def _is_regular(top: list[Row]) -> bool:
     widths = [len(row.cells) for row in top if row.cells]
     return len(widths) > 1 and min(widths) == max(widths) > 1
+
+
+def _lists_answers(top: list[Row]) -> bool:
+    """Words head the columns, as in no numbered list, and rows begin unlike a dialogue's turns."""
+    if not _is_regular(top):
+        return False
+    header, *body = (row.cells for row in top if row.cells)
+    return (
+        all(len(cell) < ANSWER and any(map(str.isalpha, cell)) for cell in header)
+        and len({cells[0] for cells in (header, *body)}) > max(len(body), 2)
+        and any(len(cell) >= ANSWER for cells in body for cell in cells)
+    )
 
 
 def _find_layout(lines: TextIO, columns: Columns) -> _Layout | None:

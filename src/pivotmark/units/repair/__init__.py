@@ -8,6 +8,6 @@ where the survey finds enough does the thorough repair run (`layout`, `strays`, 
 """
 
 from pivotmark.units.repair.folding import folded, with_plain_spaces
-from pivotmark.units.repair.readings import Examination, Reading, examine
+from pivotmark.units.repair.readings import Examination, Reading, examine, examine_words
 
-__all__ = ["Examination", "Reading", "examine", "folded", "with_plain_spaces"]
+__all__ = ["Examination", "Reading", "examine", "examine_words", "folded", "with_plain_spaces"]

@@ -10,7 +10,7 @@ ANY, FOR_DAMAGE, FOR_TYPOGRAPHY, THOROUGH = 1, 2, 4, 8  # flags
 
 # A change spoils about 25 characters' worth of evidence. A plain repair is worth a reading when
 # that comes to 4% of the text, or to a fifth of some block.
-_CHARACTERS_PER_CHANGE, _CHANGES_IN_BLOCK = 600, 8
+CHARACTERS_PER_CHANGE, CHANGES_IN_BLOCK = 600, 8
 # The same for the survey's points, set so that few human texts reach them.
 _CHARACTERS_PER_POINT, _POINTS_IN_TWO_BLOCKS, _FEWEST_POINTS = 160, 30, 4
 
@@ -47,4 +47,4 @@ def _matters(signs: Ints, damage: int, typography: int, size: int) -> bool:
     for block in range(len(signs)):
         count = damage * signs[block, DAMAGE] + typography * signs[block, TYPOGRAPHY]
         total, most = total + count, max(most, count)
-    return most >= _CHANGES_IN_BLOCK or total * _CHARACTERS_PER_CHANGE > size
+    return most >= CHANGES_IN_BLOCK or total * CHARACTERS_PER_CHANGE > size

@@ -16,6 +16,7 @@ from pivotmark.units.repair.respell import BLOCK, respell
 from pivotmark.units.repair.survey import survey
 from pivotmark.units.unicode import code_points, text_of
 
+PIECE = 1 << 18  # characters repaired at a time, which bounds the kernels' memory
 _KINDS = len(NAMES)
 _POINTS = {LAYOUT: 4, STRAY: 4, CASE: 8}  # a wrong guess at case costs most
 

@@ -9,19 +9,19 @@ from typing import NamedTuple
 import numpy as np
 
 from pivotmark.arrays import Bools, Ints
-from pivotmark.units.repair.characters import INVISIBLE, LOOK_ALIKE, NAMES
+from pivotmark.units.repair.characters import NAMES
+from pivotmark.units.repair.clutter import Cleared, without_clutter, without_entities
+from pivotmark.units.repair.findings import findings_from, findings_in
 from pivotmark.units.repair.needs import ANY, FOR_DAMAGE, FOR_TYPOGRAPHY, THOROUGH
-from pivotmark.units.repair.passes import Repaired, first_look, plain_repair, thorough_repair
+from pivotmark.units.repair.passes import PIECE, Repaired, first_look, plain_repair, thorough_repair
 from pivotmark.units.repair.respell import BLOCK
 from pivotmark.units.unicode import text_of
 
 _AS_GIVEN = 0.51  # so that a clean text loses under 0.3 in log10 p
 # How the rest is shared by one, two or three repaired readings, of which the first is likeliest.
 _SHARES = ((), (1.0,), (0.7, 0.3), (0.6, 0.2, 0.2))
-_PIECE = 1 << 18  # characters repaired at a time, which bounds the kernels' memory
 _LONGEST_READ_THRICE = 10_000_000  # characters; a third copy of more would take too much memory
 _MOST_SUSPECT_BLOCKS = 2000  # the thorough repair can take a few milliseconds over each
-_FINDINGS = (("invisible", INVISIBLE), ("look_alike", LOOK_ALIKE))
 
 
 class _Piece(NamedTuple):
@@ -67,12 +67,56 @@ class Reading:
         return mapped
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _ClearedReading(Reading):
+    """A reading of what is left of the text without its clutter."""
+
+    cleared: Cleared = field(repr=False)
+    inner: Reading
+
+    @property
+    def text(self) -> str:
+        return self.inner.text
+
+    def to_original(self, offsets: Ints) -> Ints:
+        return self.cleared.to_original(self.inner.to_original(offsets))
+
+
 class Examination(NamedTuple):
     readings: list[Reading]  # the text as given comes first
     findings: dict[str, int]  # counts of "invisible" and "look_alike" characters, where not zero
 
 
 def examine(text: str) -> Examination:
+    """The readings for a unit that any change of spelling or spacing disturbs."""
+    cleared = without_clutter(text)
+    return _behind(text, cleared, _repaired(cleared.text)) if cleared else _repaired(text)
+
+
+def examine_words(text: str) -> Examination:
+    """Words are read alike in any spelling and spacing, but an entity looks like one more."""
+    cleared = without_entities(text)
+    plain = cleared.text if cleared else text
+    found = Examination([Reading.as_given(plain)], findings_in(plain))
+    return _behind(text, cleared, found) if cleared else found
+
+
+def _behind(text: str, cleared: Cleared, found: Examination) -> Examination:
+    """The readings of the cleared text share what the text as given leaves."""
+    others = [
+        _ClearedReading(
+            (1 - _AS_GIVEN) * inner.weight,
+            (cleared.repair, *inner.repairs),
+            text,
+            cleared=cleared,
+            inner=inner,
+        )
+        for inner in (*found.readings[1:], found.readings[0])  # the most repaired comes first
+    ]
+    return Examination([Reading.as_given(text, _AS_GIVEN), *others], found.findings)
+
+
+def _repaired(text: str) -> Examination:
     """The text as given and, where it is likely to matter, up to three repaired readings.
 
     Those are a thorough repair, a plain one, and the first of them with curly quotes and bullets
@@ -84,13 +128,13 @@ def examine(text: str) -> Examination:
         codes, counts, flags, suspect = first_look(text[start:end])
         needs |= flags
         made = list(map(add, made, counts.tolist())) if start else counts.tolist()
-        if needs or len(text) > _PIECE:
+        if needs or len(text) > PIECE:
             plain.append(_Piece(start, end, plain_repair, text_of(codes)))
             if flags & THOROUGH:
                 suspect[suspect.cumsum() > allowance] = False
                 allowance -= int(suspect.sum())
             suspects.append(suspect)
-    findings = {name: made[kind] for name, kind in _FINDINGS if made[kind]}
+    findings = findings_from(text, made)
     if not needs:
         return Examination([Reading.as_given(text)], findings)
 
@@ -143,8 +187,8 @@ def _parts(text: str, piece: _Piece, suspect: Bools) -> Iterator[_Piece]:
 def _split(text: str) -> Iterator[tuple[int, int]]:
     """The edges of pieces, cut after a line where there is one."""
     start = 0
-    while len(text) - start > _PIECE:
-        end = text.rfind("\n", start + _PIECE // 2, start + _PIECE) + 1 or start + _PIECE
+    while len(text) - start > PIECE:
+        end = text.rfind("\n", start + PIECE // 2, start + PIECE) + 1 or start + PIECE
         yield start, end
         start = end
     yield start, len(text)

@@ -14,6 +14,7 @@ from pivotmark.arrays import Bytes, Ints, TokenIds
 from pivotmark.jit import interpretable, kernel
 from pivotmark.stats.evidence import Scale
 from pivotmark.units.batch import TokenBatch
+from pivotmark.units.repair import Examination, examine_words
 from pivotmark.units.unicode import code_points
 from pivotmark.units.unit import Unit
 from pivotmark.units.words.edges import edges
@@ -31,6 +32,9 @@ class Words(Unit):
         ends = np.cumsum([0, *map(len, written)])
         data = np.frombuffer(b"".join(written), np.uint8)
         return TokenBatch(*_read_each(folding(), ReadingState(), data, ends, _room(data)))
+
+    def examine(self, text: str) -> Examination:
+        return examine_words(text)
 
     def offsets(self, text: str, ids: TokenIds, indices: Ints) -> Ints:
         return _edges(text)[0][indices]

@@ -13,6 +13,7 @@ from pivotmark.arrays import Bools, Ints, TokenIds
 from pivotmark.documents.document import Document
 from pivotmark.jit import expect_work, interpretable, kernel
 from pivotmark.units.batch import TokenBatch
+from pivotmark.units.repair.clutter import without_entities
 from pivotmark.units.unit import Unit
 from pivotmark.units.words import WORDS
 from pivotmark.units.words.reader import LETTERS
@@ -36,7 +37,8 @@ class Speller:
 
     def words(self, documents: Sequence[Document]) -> TokenBatch:
         """Of sound documents. The low bits of an id count its letters."""
-        batch = self._unit.encode([document.text or "" for document in documents])
+        texts = (document.text or "" for document in documents)
+        batch = self._unit.encode([c.text if (c := without_entities(t)) else t for t in texts])
         if self._unit is not WORDS:
             batch = TokenBatch(_as_words(batch.ids, 1), batch.bounds)
         if all(document.text is not None for document in documents):
@@ -51,7 +53,11 @@ class Speller:
     def places(self, document: Document, words: TokenIds) -> Ints:
         """Where each of the document's words starts, and then its end."""
         every = np.arange(len(words) + 1)
-        return every if document.text is None else self._unit.offsets(document.text, words, every)
+        if document.text is None:
+            return every
+        if cleared := without_entities(document.text):
+            return cleared.to_original(self._unit.offsets(cleared.text, words, every))
+        return self._unit.offsets(document.text, words, every)
 
 
 def _as_words(ids: object, letters: int) -> TokenIds:
