@@ -224,3 +224,8 @@ def test_every_column_of_an_uploaded_archive_is_checked(client, marked_text):
         ("x.zip/r.jsonl: Ann: second", "detected"),
     ]
     assert upload(client, file, id_column=["who", "first"]).status_code == 422
+
+
+def test_rows_of_two_uploads_with_one_id_are_told_apart(client):
+    reply = upload(client, ("a.csv", "id,text\n1,One.\n"), ("b.csv", "id,text\n1,Two.\n"))
+    assert [row["id"] for row in reply.json()["results"]] == ["1", "b.csv: 1"]

@@ -117,7 +117,7 @@ class Summary:
                 first["place"] = max(first["shared"], key=lambda span: span["end"] - span["start"])
                 group = self.first_groups.setdefault(number, first)
                 group["members"] += len(members)
-                others = pc.max(members["shared_with", "key_status"]).as_py()
+                others = pc.max(members["shared_with"]).as_py()
                 group["holders"] = max(group["holders"], group["members"], others + 1)
 
 
