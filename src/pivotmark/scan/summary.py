@@ -77,7 +77,7 @@ class Summary:
     def prevalence_interval(self) -> str:
         """It is about these documents alone, so it closes up where every p-value is clear."""
         _, low, high = map(fine_percent, self.prevalence or (0, 0, 0))
-        return f"95% interval: {low} to {high}" if low != high else "No p-value leaves it in doubt"
+        return f"95% interval: {low} to {high}" if low != high else "No p-value is borderline"
 
     def write(
         self, folder: Folder, job: Job, inputs: Sequence[str], excluded: Sequence[str]
