@@ -26,7 +26,7 @@ from pivotmark.randomness.words import as_rows
 from pivotmark.schemes.words.answer import Spellings
 from pivotmark.schemes.words.clocks import NO_STEM
 
-REPLAYED, JOINED, KEYS = 48, 4, 24  # answers; in a long text; imagined for each text
+REPLAYED, JOINED, KEYS = 44, 4, 24  # answers; in a long text; imagined for each text
 COLLECTED, CANDIDATES = 30_000, 32
 
 
@@ -133,8 +133,12 @@ def main():
     parser.add_argument("--widths", type=int, nargs="+", default=[2])
     parser.add_argument("--forger", metavar="MODEL")
     parser.add_argument("--forgeries", type=int, default=20)
+    parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
-    rng, pool = np.random.default_rng(0), " ".join(human_texts(args.data, ("news",))).split()
+    rng, pool = (
+        np.random.default_rng(args.seed),
+        " ".join(human_texts(args.data, ("news",))).split(),
+    )
     rows = {row["text"]: row for path in args.answers for row in read_rows(path)}.values()
     print(" " * 44, *(f"{n:>8}" for n in ("texts", "units", "detected", "learnt", "collage")))
     if args.forger:

@@ -34,7 +34,7 @@ def tied_to(commonness: Floats, pivots: Floats, bounds: Ints) -> Floats:
             count = min(_BLOCK, last - start)
             x = y = xy = xx = yy = 0.0
             for step in range(start, start + count):
-                a, b = commonness[np.uint64(step)], pivots[np.uint64(step)] ** 2
+                a, b = commonness[np.uint64(step)], pivots[np.uint64(step)]
                 x, y, xy, xx, yy = x + a, y + b, xy + a * b, xx + a * a, yy + b * b
             product += xy - x * y / count
             spread, own_spread = spread + xx - x * x / count, own_spread + yy - y * y / count

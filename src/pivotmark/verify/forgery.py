@@ -9,7 +9,7 @@ import numpy as np
 
 from pivotmark.arrays import Bools, Floats, Ints, TokenIds
 from pivotmark.assist.ngrams import ANY, STEPS_PER_NAT, Ngrams, history_of, stems_of
-from pivotmark.jit import interpretable, kernel
+from pivotmark.jit import interpretable, kernel, portable
 from pivotmark.keys.key import Key
 from pivotmark.stats.evidence import Evidence
 from pivotmark.stats.forgery import log_seam_odds, tied_to
@@ -18,16 +18,17 @@ from pivotmark.units.unit import Unit
 from pivotmark.units.words.reader import FULL, LETTERS
 from pivotmark.wrapping import to_int64
 
-# Together these two caution against about 1% of edited answers (docs/results/forgery.md).
-_MOST_TIED, _MOST_SEAM_ODDS = 2.0, 20
+# These let about 1% of edited answers get a sign (docs/results/forgery.md).
+_MOST_TIED, _MORE_PER_WIDTH = 1.6, 0.2  # standard errors; an edit spoils more of a wide context
+_MOST_SEAM_ODDS = 20
 _FEWEST_FOR_SEAMS = {"word": 250, "token": 100}  # steps; a seam spoils more tokens than words
 _ENGLISH = 0.6  # the least share of its words that the table must know
 _LEAD = 4  # units at the start that serve only as context
 _SLOT_BITS = 20
 
 # How common a step is, by a regression of forgers' evidence on what the table holds: a sum over
-# the context's words, less the rarity of its own.
-_PER_WORD, _PER_LOG_FOLLOWERS, _OWN_RARITY = -11.0, 3.0, 1.1
+# the context's words, less the rarity of its own word, alone and after the last.
+_PER_WORD, _PER_LOG_FOLLOWERS, _OWN_RARITY, _OWN_PAIR = -11.0, 3.0, 1.1, 2.0
 _LOG_FOLLOWERS = np.log1p(np.arange(256.0))
 
 
@@ -48,7 +49,7 @@ def signs_of_forgery(
         rarities, followers = _table()
         rarities = rarities[stems_of(ids)]
         commonness, reaches = _words(ids, rarities, followers, places, bounds, source.reach)
-        learnt = tied_to(commonness, pivots, bounds) > _MOST_TIED
+        learnt = tied_to(commonness, pivots, bounds) > _MOST_TIED + _MORE_PER_WIDTH * source.width
     else:
         words, learnt = _word_numbers(key.unit, ids), np.zeros(len(rows), bool)
         earliest = words.take(places - source.width, mode="clip")
@@ -64,6 +65,12 @@ def _table() -> tuple[Any, Any]:
     table, followers = Ngrams.load(), np.zeros(1 << _SLOT_BITS, np.uint8)
     followers[table.histories >> 32 - _SLOT_BITS] = table.sizes
     return table.rarities / np.float32(STEPS_PER_NAT), followers
+
+
+@portable
+def _log_followers(followers: Any, second: int, last: int) -> float:
+    slot = history_of(to_int64(second), to_int64(last)) >> 32 - _SLOT_BITS
+    return float(_LOG_FOLLOWERS[followers[np.uint64(slot)]])
 
 
 def _word_numbers(unit: Unit, ids: TokenIds) -> Ints:
@@ -114,13 +121,13 @@ def _words(
             continue
         start, end = places[first] - _LEAD, places[last - 1] + 1
         for at in range(start, end):
-            history = history_of(to_int64(ANY), to_int64(ids[np.uint64(at)]))
-            after = _LOG_FOLLOWERS[followers[np.uint64(history >> 32 - _SLOT_BITS)]]
+            after = _log_followers(followers, ANY, ids[np.uint64(at)])
             words[np.uint64(at)] = _PER_WORD + _PER_LOG_FOLLOWERS * after - rarities[np.uint64(at)]
             known += after > 0
         for step in range(first, last):
             at = place = places[np.uint64(step)]
-            total = -_OWN_RARITY * rarities[np.uint64(at)]
+            pair = _log_followers(followers, ids[np.uint64(at - 1)], ids[np.uint64(at)])
+            total = _OWN_PAIR * pair - _OWN_RARITY * rarities[np.uint64(at)]
             wanted = reach - (3 if ids[np.uint64(at)] & FULL else 1)  # letters, as in `context_of`
             while wanted > 0 and at > start:
                 at -= 1

@@ -64,7 +64,8 @@ def speller(key: Key, texts: Sequence[str]) -> Callable[[TokenIds], list[str]]:
     if key.vocabulary:
         decode = tokenizer_of(key.vocabulary.name).decode_batch
         return lambda rows: decode(rows.tolist())
-    batch, words = key.unit.encode(texts), {}
+    batch = key.unit.encode(texts)
+    words: dict[int, str] = {}
     for row, text in enumerate(texts):
         edges = key.unit.offsets(text, batch[row], np.arange(len(batch[row]) + 1)).tolist()
         pieces = (_WORD.search(text, start, end) for start, end in pairwise(edges))
