@@ -91,6 +91,8 @@ def _headline(result: Result, alone: bool) -> Text:
         if result.own.verdict == "not_detected":
             own += f", p = {probability(result.own.log10_pvalue or 0.0)}"
         notes += [f"shared text {result.group}", f"its own text: {own}"]
+        if result.forgery and not alone:
+            notes.append("the mark may be forged")
     return Text.assemble(
         printable(f"{result.id}: "),
         (wording.standing(result), style),

@@ -87,7 +87,8 @@ def steps_offered(key: Key, rows: TokenIds, offers: TokenIds) -> tuple[TokenIds,
     known = min(source.reach, rows.shape[1])
     tails[:, -1 - known : -1] = rows[:, rows.shape[1] - known :]
     if isinstance(source, WordSource):
-        return as_rows(_contexts(tails, offers, source.width)), offers.ravel() >> STEM_SHIFT
+        stems = (offers.ravel() >> STEM_SHIFT).view(np.uint32)
+        return as_rows(_contexts(tails, offers, source.width)), stems
     return tails[:, -1 - source.width : -1].repeat(offers.shape[1], 0), offers.ravel()
 
 
