@@ -17,8 +17,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds human/")
     parser.add_argument("--texts", type=int, default=100, help="of each kind")
-    parser.add_argument("--characters", type=int, default=1500)
-    parser.add_argument("--keys", type=int, default=500)
+    parser.add_argument("--characters", type=int, default=1200)
+    parser.add_argument("--keys", type=int, default=300)
     args = parser.parse_args()
     rng, test = np.random.default_rng(0), resolve("auto")
     secrets = [rng.bytes(16).hex() for _ in range(args.keys)]

@@ -1,6 +1,6 @@
 """What the mark on meaning finds, and does to the text, in benchmarks/make/meaning_answers.py's.
 
-REWORDED has rows with an answer's `id`, and each of its other versions in a field of its own.
+REWORDED has rows with an answer's `id`, its `paraphrase`, and one of `german`, `french`, `chinese`.
 SAME has answers that were written with --same.
 """
 
@@ -19,6 +19,7 @@ from pivotmark.stats.testing.sums import ars
 from pivotmark.units.sentences import ENCODER, Sentences
 from pivotmark.units.sentences.split import sentences_of
 
+LANGUAGES = ("german", "french", "chinese")
 LONG, PHRASE = 400, 4  # tokens
 
 
@@ -42,6 +43,8 @@ def mean(values):
 
 
 def detection(label, pairs):
+    if len(pairs) < 2:
+        return
     found, normals = [], []
     for key, text in pairs:
         found.append((verifier := Verifier(key)).check(text).log10_pvalue)
@@ -95,7 +98,9 @@ def main():
     marks = grouped(read_rows(args.answers), lambda row: row["mark"])
     others = {row["id"]: row for row in read_rows(args.reworded)} if args.reworded else {}
     rows = [others.get(row["id"], {}) | row for row in marks["meaning"]]
-    for version in ["text", *sorted({n for row in others.values() for n in row} - {"id", "text"})]:
+    for row in rows:
+        row["translation"] = next((row[name] for name in LANGUAGES if name in row), None)
+    for version in ("text", "paraphrase", "translation", *LANGUAGES):
         own = [row for row in rows if row.get(version)]
         long = [row for row in own if len(row["ids"]) >= LONG]
         detection(f"{version}, {LONG} tokens or more", [(key_of(r), r[version]) for r in long])

@@ -77,7 +77,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds reworded/")
     parser.add_argument("answers")
-    parser.add_argument("--places", type=int, default=24)
+    parser.add_argument("--places", type=int, default=12)
     args = parser.parse_args()
     rows, rng = read_rows(args.answers), np.random.default_rng(0)
     rows = [row for row in rows if len(row["ids"]) > 16]

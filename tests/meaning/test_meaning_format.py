@@ -13,7 +13,8 @@ from pivotmark.units.sentences import ENCODER
 from pivotmark.units.sentences.encoder import CENTRE
 from pivotmark.units.sentences.split import sentence_starts, sentences_of
 
-GOLDEN = json.loads((Path(__file__).parents[1] / "data/meaning/vectors.json").read_text("utf-8"))
+DATA = Path(__file__).parents[1] / "data/meaning"
+GOLDEN = json.loads((DATA / "vectors.json").read_text("utf-8"))
 KEY = Key.new(scheme="meaning", settings={"secret": GOLDEN["secret"]})
 
 
@@ -22,6 +23,13 @@ def test_the_golden_vectors():
     assert sentences_of(GOLDEN["text"]) == GOLDEN["sentences"]
     normals = ndtri(Verifier(KEY).evidence([GOLDEN["text"]]).pivots)
     assert normals == pytest.approx(GOLDEN["normals"], abs=1e-3)
+
+
+def test_a_stored_answer_is_found_by_its_words_and_reworded_by_its_meaning():
+    stored = json.loads((DATA / "answer.json").read_text("utf-8"))
+    verifier = Verifier(Key.from_json(json.dumps(stored["key"])))
+    results = verifier.check_many(stored[name] for name in ("text", "paraphrase", "german"))
+    assert [result.layer for result in results] == ["words", "meaning", "meaning"]
 
 
 def test_the_specification_gives_the_same_with_transformers():
