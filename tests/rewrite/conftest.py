@@ -16,7 +16,7 @@ SYNONYMS = {
     "quickly": "rapidly",
     "often": "frequently",
     "protect": "shield",
-    "help": "assist",
+    "assist": "aid",
     "improve": "enhance",
     "homes": "dwellings",
     "stories": "tales",

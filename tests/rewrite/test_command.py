@@ -7,7 +7,7 @@ from marking import word_key
 from pivotmark import PivotmarkError, Verifier, render_review, rewrite_text
 
 KEY = word_key(0)
-SHORT = "The huge mill doctors often help the brave farm stories in winter."
+SHORT = "The huge mill doctors often assist the brave farm stories in winter."
 
 
 @pytest.fixture

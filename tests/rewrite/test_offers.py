@@ -81,10 +81,10 @@ def test_articles_and_endings_fit_the_synonym():
     }
 
 
-def test_a_synonym_is_found_in_another_order_but_words_never_trade_places():
-    assert allowed("We bought it at noon.", "At noon it was purchased.") == {
-        "We purchased it at noon."
-    }
+def test_loosely_a_synonym_is_found_in_another_order_but_words_never_trade_places():
+    pair = "We bought it at noon.", "At noon it was purchased."
+    assert allowed(*pair, loose=True) == {"We purchased it at noon."}
+    assert not allowed(*pair)
     assert not allowed("The cats chased the dogs.", "The dogs chased the cats.", loose=True)
 
 

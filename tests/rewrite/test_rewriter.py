@@ -45,13 +45,13 @@ def test_other_keys_detect_it_no_more_often_than_the_level(prose, reword):
 
 @pytest.mark.parametrize("make", [word_key, numbered_key])
 def test_the_search_finds_the_best_of_all_combinations(make, reword):
-    original = "The huge mill doctors often help the brave farm stories."
+    original = "The huge mill doctors often assist the brave farm stories."
     edits = [e for e, fault in offers(original, [reword(original)], False).items() if not fault]
     places = [
         [None, *(e for e in edits if e.start == at)] for at in sorted({e.start for e in edits})
     ]
     paths = [tuple(filter(None, each)) for each in product(*places)]
-    assert len(paths) > 300
+    assert len(paths) > 200
     for key in map(make, range(5)):
         batch = key.unit.encode([f"So it was. {edited(original, p)} And so on." for p in paths])
         worth = strengths(key.scheme, batch) - search._PRICE * np.array(list(map(len, paths)))

@@ -21,6 +21,8 @@ def offers(original: str, wordings: Iterable[str], loose: bool) -> dict[Edit, st
         elif edit not in faults:
             fault = what_changed(original, edit) or grammar_changed(edit.old, edit.new)
             faults[edit] = fault or (None if loose else "unlisted")
+    if not loose:  # out of its place, a word may be a noun in one wording and a verb in the other
+        return faults
     for swap in sorted({swap for line in fitting for swap in swaps_between(original, line)}):
         # A small word's sense lies in its place, so it is taken only where the two line up.
         if (listed := listed_edits(original, swap)) and not is_small(swap.old):
