@@ -16,7 +16,7 @@ from pivotmark.documents.following import follow
 from pivotmark.documents.formats import reader_name
 from pivotmark.documents.inputs import read_file
 from pivotmark.documents.readers import events, jsonl
-from pivotmark.documents.readers.source import HEAD_BYTES, Source
+from pivotmark.documents.readers.source import HEAD_BYTES, InputFile
 from pivotmark.documents.stack import STDIN, read_stream
 from pivotmark.errors import PivotmarkError
 
@@ -32,7 +32,7 @@ def arrivals(name: str, columns: Columns) -> Iterator[Arrival]:
         if reader == "plain":
             yield from _text(head, chunks)
         elif reader:
-            source = Source(name, io.BufferedReader(_Chunks(chunks)), columns, head=head)
+            source = InputFile(name, io.BufferedReader(_Chunks(chunks)), columns, head=head)
             yield from _pieces(source) if reader == "events" else _texts(jsonl.read(source))
         elif name != STDIN and os.path.isfile(name):
             yield from _texts(read_file(name, name, columns))
@@ -76,7 +76,7 @@ def _text(head: bytes, rest: Iterable[bytes]) -> Iterator[Arrival]:
             yield Unread("binary data that came later", True)
 
 
-def _pieces(source: Source) -> Iterator[Arrival]:
+def _pieces(source: InputFile) -> Iterator[Arrival]:
     """Choices and logged streams arrive mixed. One is followed, and the others wait for its end."""
     waiting: dict[object, list[str]] = {}
     followed = None

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from pivotmark.documents.limits import Budget
-from pivotmark.documents.readers.source import Source
+from pivotmark.documents.readers.source import InputFile
 
 _CODECS = {
     rb"\x1f\x8b\x08": "gzip",
@@ -15,12 +15,12 @@ _CODECS = {
 _BUFFER = 1 << 13  # the read that meets a cut-off end is lost whole
 
 
-def unpacked(source: Source) -> Source:
+def unpacked(source: InputFile) -> InputFile:
     """The source itself, if it is not packed."""
     if not (codec := codec_of(source.head)):
         return source
     stream = io.BufferedReader(_Unpacking(source, codec), _BUFFER)
-    return unpacked(Source(source.name, stream, source.columns, source))
+    return unpacked(InputFile(source.name, stream, source.columns, source))
 
 
 def codec_of(head: bytes) -> str | None:
@@ -28,7 +28,7 @@ def codec_of(head: bytes) -> str | None:
 
 
 class _Unpacking(io.RawIOBase):
-    def __init__(self, source: Source, codec: str) -> None:
+    def __init__(self, source: InputFile, codec: str) -> None:
         import pyarrow as pa
 
         self._stream = pa.input_stream(source.streamed(), codec)

@@ -6,10 +6,10 @@ import json
 from collections.abc import Callable, Iterator
 
 from pivotmark.documents.limits import MAX_BYTES
-from pivotmark.documents.readers.source import Source
+from pivotmark.documents.readers.source import InputFile
 
 
-def utf8_lines(source: Source) -> Iterator[bytes | None]:
+def utf8_lines(source: InputFile) -> Iterator[bytes | None]:
     """Each line with its end, as soon as it is whole. None stands for one over the limit."""
     readline = _line_reader(source)
     while line := readline(MAX_BYTES + 1):
@@ -26,7 +26,7 @@ def without_bom(line: bytes) -> bytes:
     return line.removeprefix(codecs.BOM_UTF8)
 
 
-def _line_reader(source: Source) -> Callable[[int], bytes]:
+def _line_reader(source: InputFile) -> Callable[[int], bytes]:
     encoding = json.detect_encoding(source.head)
     if encoding.startswith("utf-8") and b"\r" not in source.peek_lines(1)[0].strip():
         return source.streamed().readline

@@ -10,7 +10,7 @@ from pivotmark.documents.compression import unpacked
 from pivotmark.documents.document import Document
 from pivotmark.documents.formats import package_reader, reader_name
 from pivotmark.documents.limits import OverBudget
-from pivotmark.documents.readers.source import Source
+from pivotmark.documents.readers.source import InputFile
 from pivotmark.errors import PivotmarkError
 
 STDIN = "-"
@@ -22,11 +22,11 @@ _MAY_HOLD_TABLES = {
 
 
 def read_stream(
-    name: str, stream: BinaryIO, columns: Columns, within: Source | None = None
+    name: str, stream: BinaryIO, columns: Columns, within: InputFile | None = None
 ) -> Iterator[Document]:
     source = None
     try:
-        source = Source(name, stream, columns, within)
+        source = InputFile(name, stream, columns, within)
         yield from documents_in(*opened(source))
     except Exception as error:  # parsers fail in many ways, and the other files must go on
         if within and isinstance(error, OverBudget):
@@ -36,12 +36,12 @@ def read_stream(
         )
 
 
-def read_embedded(within: Source, name: str, data: bytes) -> Iterator[Document]:
+def read_embedded(within: InputFile, name: str, data: bytes) -> Iterator[Document]:
     """The documents of a file that lies inside another, under the limits of the outermost."""
     return read_stream(name, io.BytesIO(data), within.columns, within)
 
 
-def read_member(within: Source, name: str, data: bytes) -> Iterator[Document]:
+def read_member(within: InputFile, name: str, data: bytes) -> Iterator[Document]:
     """As `read_embedded`, for one of many files: a row's own id does not say which it is from."""
     for document in read_embedded(within, name, data):
         if not str(document.id).startswith(name):
@@ -49,7 +49,7 @@ def read_member(within: Source, name: str, data: bytes) -> Iterator[Document]:
         yield document
 
 
-def opened(outer: Source) -> tuple[Source, str]:
+def opened(outer: InputFile) -> tuple[InputFile, str]:
     """The source without its compression, and the name of its module in `readers`."""
     source = unpacked(outer)
     if not source.head:
@@ -65,7 +65,7 @@ def opened(outer: Source) -> tuple[Source, str]:
     return source, reader
 
 
-def documents_in(source: Source, reader: str) -> Iterator[Document]:
+def documents_in(source: InputFile, reader: str) -> Iterator[Document]:
     if source.columns.on_offer is not None and reader not in _MAY_HOLD_TABLES:
         return
     found = False
@@ -87,7 +87,7 @@ def cause(error: Exception) -> str:
     return f"the file is damaged ({type(error).__name__})"
 
 
-def _has_a_row_on_each_line(source: Source) -> bool:
+def _has_a_row_on_each_line(source: InputFile) -> bool:
     """Public corpora often call JSON Lines `.json.gz`."""
     first, *more = source.peek_lines(2)
     row = first.replace(b"\0", b"").strip(b"\xef\xbb\xbf\xfe\xff \t\r\n")

@@ -8,7 +8,7 @@ from itertools import groupby
 from pivotmark.documents.formats import reader_name
 from pivotmark.documents.inputs import STDIN
 from pivotmark.documents.readers.plain import decode
-from pivotmark.documents.readers.source import Source
+from pivotmark.documents.readers.source import InputFile
 from pivotmark.errors import PivotmarkError
 from pivotmark.rewrite.layout import paragraphs, with_paragraphs
 from pivotmark.rewrite.outcome import ProsePart
@@ -33,7 +33,7 @@ class Manuscript:
         """From a file of plain text or Markdown, or `-`. Other formats could not be put back."""
         try:
             with nullcontext(sys.stdin.buffer) if name == STDIN else open(name, "rb") as stream:
-                source = Source(name, stream)
+                source = InputFile(name, stream)
                 if reader_name(name, source.head, "plain") != "plain":
                     raise PivotmarkError("only plain text and Markdown keep their layout")
                 return cls(decode(source.whole()))

@@ -8,7 +8,7 @@ from pivotmark.documents.columns import Columns
 from pivotmark.documents.inputs import read_file
 from pivotmark.documents.limits import MAX_BYTES
 from pivotmark.documents.readers import jsonl, parquet
-from pivotmark.documents.readers.source import Source
+from pivotmark.documents.readers.source import InputFile
 from pivotmark.documents.stack import cause, opened
 from pivotmark.scan.corpus import File
 
@@ -35,7 +35,7 @@ def read_blocks(file: File, columns: Columns, size: int) -> Iterator[Block]:
         return
     try:
         with open(file.path, "rb", _BUFFER) as stream:
-            source, reader = opened(Source(file.name, stream, columns))
+            source, reader = opened(InputFile(file.name, stream, columns))
             if reader == "jsonl":
                 yield from jsonl.blocks(source, size)
             elif reader == "parquet":

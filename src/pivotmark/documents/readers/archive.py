@@ -8,14 +8,14 @@ from zipfile import BadZipFile, ZipInfo
 from pivotmark.documents.document import Document
 from pivotmark.documents.formats import is_unseen
 from pivotmark.documents.limits import OverBudget
-from pivotmark.documents.readers.source import Source
+from pivotmark.documents.readers.source import InputFile
 from pivotmark.documents.stack import cause, read_member
 from pivotmark.errors import PivotmarkError
 
 _UTF8_NAME = 0x800  # a flag of a member
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     package = source.package
     members = [each for each in package.members if not is_unseen(_path(each))]
     source.budget.spend(members=len(package.members))

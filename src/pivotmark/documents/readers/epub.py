@@ -9,14 +9,14 @@ from pivotmark.documents.readers.html import page_text
 from pivotmark.documents.readers.markup import attribute, find, member_path
 from pivotmark.documents.readers.plain import decode
 from pivotmark.documents.readers.sight import Sight
-from pivotmark.documents.readers.source import Source
+from pivotmark.documents.readers.source import InputFile
 from pivotmark.errors import PivotmarkError
 
 # In XHTML these may close themselves. In HTML they would swallow the rest of the page.
 _SELF_CLOSED = re.compile(r"<(title|script|style|textarea|iframe)\b([^<>]{0,999})/>")
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     sight, package = Sight(source), source.package
     container = package.xml("META-INF/container.xml")
     path = attribute(find(container, "rootfiles/rootfile"), "full-path") or ""

@@ -9,7 +9,7 @@ from pivotmark.documents.document import Document, Unread
 from pivotmark.documents.limits import MAX_BYTES, TOO_LARGE
 from pivotmark.documents.lines import utf8_lines, without_bom
 from pivotmark.documents.readers.jsonl import parse_line
-from pivotmark.documents.readers.source import Source
+from pivotmark.documents.readers.source import InputFile
 from pivotmark.errors import PivotmarkError
 
 NO_ANSWER = "the stream holds no text by an assistant, in a form that is known"
@@ -22,7 +22,7 @@ class Piece(NamedTuple):
     text: str
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     answers: dict[tuple[int, str, int], list[str]] = {}
     unread, size = [], 0
     for piece in pieces(source):
@@ -43,7 +43,7 @@ def read(source: Source) -> Iterator[Document]:
         yield Document(text, id=name, unread=unread)
 
 
-def pieces(source: Source) -> Iterator[Piece | Unread]:
+def pieces(source: InputFile) -> Iterator[Piece | Unread]:
     """The text as it arrives, and the lines that cannot be read."""
     ended = 0
     for number, line in enumerate(utf8_lines(source), 1):

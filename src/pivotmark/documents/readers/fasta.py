@@ -10,14 +10,14 @@ from collections.abc import Iterator
 
 from pivotmark.documents.document import Document
 from pivotmark.documents.limits import MAX_BYTES, TOO_LARGE
-from pivotmark.documents.readers.source import Source
+from pivotmark.documents.readers.source import InputFile
 from pivotmark.errors import PivotmarkError
 
 # Stops, an alignment's gaps, breaks between chains, and the numbers of a pasted listing.
 _NO_RESIDUE = re.compile(r"[\s*\-./:0-9]+")
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     name, size = "", 0
     lines: list[str] = []
     for number, line in enumerate(_lines(source), 1):
@@ -33,7 +33,7 @@ def read(source: Source) -> Iterator[Document]:
         yield _record(name or source.name, lines)
 
 
-def _lines(source: Source) -> Iterator[str]:
+def _lines(source: InputFile) -> Iterator[str]:
     text = io.TextIOWrapper(source.streamed(), json.detect_encoding(source.head), errors="replace")
     while line := text.readline(MAX_BYTES + 2):
         if len(line) > MAX_BYTES + 1:

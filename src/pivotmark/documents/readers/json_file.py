@@ -8,14 +8,14 @@ from typing import Any
 from pivotmark.documents.chats import is_anothers_turn
 from pivotmark.documents.document import Document
 from pivotmark.documents.readers.plain import decode
-from pivotmark.documents.readers.source import Source
+from pivotmark.documents.readers.source import InputFile
 from pivotmark.documents.rows import row_documents
 from pivotmark.errors import PivotmarkError
 
 _SPACE = re.compile(r"\s*")
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     values = list(_values(decode(source.whole())))
     rows = values[0] if len(values) == 1 else values
     if isinstance(rows, list) and not _is_conversation(rows, source):
@@ -25,7 +25,7 @@ def read(source: Source) -> Iterator[Document]:
         yield from row_documents(rows, source.name, source.columns)
 
 
-def _is_conversation(rows: list[Any], source: Source) -> bool:
+def _is_conversation(rows: list[Any], source: InputFile) -> bool:
     turns = (row for row in rows if is_anothers_turn(row) and "text" not in row)
     return not source.columns.texts and any(turns)
 

@@ -10,7 +10,7 @@ from pivotmark.documents.columns import Columns
 from pivotmark.documents.document import Document
 from pivotmark.documents.limits import MAX_BYTES, TOO_LARGE
 from pivotmark.documents.lines import utf8_lines, without_bom
-from pivotmark.documents.readers.source import Source
+from pivotmark.documents.readers.source import InputFile
 from pivotmark.documents.rows import row_documents
 from pivotmark.errors import PivotmarkError
 
@@ -37,11 +37,11 @@ class Lines:
                 yield number, document
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     return documents_of(blocks(source, 1), source.columns)
 
 
-def blocks(source: Source, size: int) -> Iterator[Block]:
+def blocks(source: InputFile, size: int) -> Iterator[Block]:
     """Each ends with the line that brings it to `size` bytes. A stopped scan relies on that."""
     block, blank = Lines(source.name, 1, []), True
     try:

@@ -13,7 +13,7 @@ from typing import Any
 from pivotmark.documents.document import Document, Unread
 from pivotmark.documents.limits import OverBudget
 from pivotmark.documents.readers.plain import decode
-from pivotmark.documents.readers.source import Source
+from pivotmark.documents.readers.source import InputFile
 from pivotmark.documents.stack import EMPTY, NO_TEXT, read_member
 from pivotmark.errors import PivotmarkError
 
@@ -27,12 +27,12 @@ _NO_PROSE = re.compile(
 _LOOSE_CHARSETS = (None, "us-ascii", "iso-8859-1", "gb2312", "unknown-8bit")
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     return message_documents(source, source.name, _APPLE_LENGTH.sub(b"", source.whole()))
 
 
 def message_documents(
-    source: Source, name: str, data: bytes, *, with_sender: bool = False
+    source: InputFile, name: str, data: bytes, *, with_sender: bool = False
 ) -> Iterator[Document]:
     message = message_from_bytes(data, policy=policy.default)
     if next(islice(message.walk(), MAX_PARTS, None), None) is not None:
@@ -52,7 +52,7 @@ def message_documents(
 
 
 class _Letter:
-    def __init__(self, source: Source, name: str) -> None:
+    def __init__(self, source: InputFile, name: str) -> None:
         self._source, self.name = source, name
         self.texts: list[str] = []
         self.unread: list[Unread] = []

@@ -8,7 +8,7 @@ from pivotmark.documents.formats import MBOX_POSTMARK
 from pivotmark.documents.limits import MAX_BYTES, TOO_LARGE, OverBudget
 from pivotmark.documents.lines import utf8_lines, without_bom
 from pivotmark.documents.readers.mail import message_documents
-from pivotmark.documents.readers.source import Source
+from pivotmark.documents.readers.source import InputFile
 from pivotmark.documents.stack import cause
 from pivotmark.errors import PivotmarkError
 
@@ -16,7 +16,7 @@ _POSTMARK = re.compile(MBOX_POSTMARK)
 _ESCAPED = re.compile(rb"(?m)^>(?=>*From )")
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     for number, data in enumerate(_messages(source), 1):
         name = f"{source.name} message {number}"
         try:
@@ -29,7 +29,7 @@ def read(source: Source) -> Iterator[Document]:
             yield Document(id=name, error=cause(error))
 
 
-def _messages(source: Source) -> Iterator[bytes | None]:
+def _messages(source: InputFile) -> Iterator[bytes | None]:
     """None stands for one over the limit."""
     message, size = bytearray(), 0
     for line in utf8_lines(source):

@@ -11,7 +11,7 @@ from pivotmark.documents import chats
 from pivotmark.documents.blocks import Block, Failure, Numbered, documents_of, first_line
 from pivotmark.documents.columns import Columns, plain_name, steps
 from pivotmark.documents.document import Document
-from pivotmark.documents.readers.source import Source
+from pivotmark.documents.readers.source import InputFile
 from pivotmark.documents.rows import row_documents
 from pivotmark.errors import PivotmarkError
 
@@ -43,11 +43,11 @@ class Records:
                 yield number, document
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     return documents_of(blocks(source, also=("prompt",)), source.columns)
 
 
-def blocks(source: Source, also: tuple[str, ...] = ()) -> Iterator[Block]:
+def blocks(source: InputFile, also: tuple[str, ...] = ()) -> Iterator[Block]:
     """Only the columns that are checked or name a row are read, and those in `also`."""
     try:
         table = pq.ParquetFile(source.seekable(), buffer_size=_BUFFER, pre_buffer=False)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import chardet
 
 from pivotmark.documents.document import Document
-from pivotmark.documents.readers.source import HEAD_BYTES, Source
+from pivotmark.documents.readers.source import HEAD_BYTES, InputFile
 from pivotmark.errors import PivotmarkError
 
 # What Windows saves in each script. With rarer ones among them, short texts are misread.
@@ -16,7 +16,7 @@ _ENCODINGS = (
 _NOT_TEXT = "the file is binary, or its encoding is unknown; save it as UTF-8 text, DOCX or PDF"
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     text = decode(source.whole())
     if source.columns.texts or "\t" in text[:HEAD_BYTES]:
         from pivotmark.documents.readers import table

@@ -18,7 +18,7 @@ from pivotmark.documents.readers.markup import (
 )
 from pivotmark.documents.readers.office import LINKS, OfficePart
 from pivotmark.documents.readers.sight import Sight
-from pivotmark.documents.readers.source import Source
+from pivotmark.documents.readers.source import InputFile
 from pivotmark.errors import PivotmarkError
 
 _CONTENT = ["{*}" + name for name in ("t", "br", *LINKS)]
@@ -27,7 +27,7 @@ _SHAPES = ("sp", "pic", "grpSp", "graphicFrame")
 _FILLS = ("solidFill", "gradFill", "blipFill", "pattFill")
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     sight = Sight(source)
     main = OfficePart(sight).part("officeDocument")
     if name_of(main.root) != "presentation":

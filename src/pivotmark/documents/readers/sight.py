@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pivotmark.documents.document import Document, Unread
 from pivotmark.documents.readers.look import Appearance
 from pivotmark.documents.readers.markdown import GAP, Run
-from pivotmark.documents.readers.source import Source
+from pivotmark.documents.readers.source import InputFile
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -25,7 +25,7 @@ def ink_count(text: str) -> int:
 class Sight:
     """A reader's account of one file. Parts that are not plain text go through it."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: InputFile) -> None:
         self.source = source
         self.hidden = 0  # characters, without white space
         self._unread: Counter[Unread] = Counter()

@@ -17,7 +17,7 @@ HEAD_BYTES = 1024
 _BUFFER = 1 << 18
 
 
-class Source:
+class InputFile:
     """A named stream of bytes, to be taken in one way: `whole`, `streamed`, or as a `package`."""
 
     def __init__(
@@ -25,7 +25,7 @@ class Source:
         name: str,
         stream: BinaryIO,
         columns: Columns | None = None,
-        within: "Source | None" = None,
+        within: "InputFile | None" = None,
         head: bytes | None = None,  # what was already taken from a pipe
     ) -> None:
         self.name = name

@@ -16,11 +16,11 @@ from pivotmark.documents.grid import (
     no_header,
 )
 from pivotmark.documents.readers.sheet_size import swollen_size
-from pivotmark.documents.readers.source import Source
+from pivotmark.documents.readers.source import InputFile
 from pivotmark.errors import PivotmarkError
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     source.budget.spend(size=swollen_size(source.package))
     try:
         with CalamineWorkbook.from_filelike(source.seekable()) as book:
@@ -31,7 +31,7 @@ def read(source: Source) -> Iterator[Document]:
         raise PivotmarkError(f"the workbook cannot be read ({error}); save it as CSV") from None
 
 
-def _sheets(book: CalamineWorkbook, source: Source) -> Iterator[Document]:
+def _sheets(book: CalamineWorkbook, source: InputFile) -> Iterator[Document]:
     titles = [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     first_problem, found = None, False
     for title in titles:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pivotmark.documents.document import Document
 from pivotmark.documents.readers.layout.line import UNSPACED
 from pivotmark.documents.readers.plain import decode
-from pivotmark.documents.readers.source import Source
+from pivotmark.documents.readers.source import InputFile
 
 _TIME = r"(?:\d{1,3}:)?\d{1,2}:\d{1,2}(?:[,.]\d{1,3})?"
 _TIMES = re.compile(rf"{_TIME}(?: *--> *|,){_TIME}")
@@ -16,7 +16,7 @@ _ASIDE = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)\b")
 _FIELDS_BEFORE_TEXT = 9  # in a SubStation event
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     lines = [line.strip() for line in decode(source.whole()).splitlines()]
     events = [line for line in lines if line.startswith("Dialogue:")]
     is_substation = events and "[Events]" in lines

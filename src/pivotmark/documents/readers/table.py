@@ -19,7 +19,7 @@ from pivotmark.documents.grid import (
 )
 from pivotmark.documents.limits import MAX_BYTES
 from pivotmark.documents.readers.plain import decode
-from pivotmark.documents.readers.source import Source
+from pivotmark.documents.readers.source import InputFile
 from pivotmark.errors import PivotmarkError
 
 _SEPARATORS = ",;\t|"
@@ -33,7 +33,7 @@ class _Layout(NamedTuple):
     separator: str
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     lines = _lines(decode(source.whole()))
     layout = _find_layout(lines, source.columns)
     if layout is None:

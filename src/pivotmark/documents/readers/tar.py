@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pivotmark.documents.document import Document
 from pivotmark.documents.formats import is_unseen
 from pivotmark.documents.limits import MAX_BYTES, TOO_LARGE
-from pivotmark.documents.readers.source import Source
+from pivotmark.documents.readers.source import InputFile
 from pivotmark.documents.stack import read_member
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     with tarfile.open(fileobj=source.streamed(), mode="r|") as archive:
         for member in archive:
             source.budget.spend(members=1, size=member.size if member.issparse() else 0)

@@ -12,7 +12,7 @@ from pivotmark.documents.readers.markdown import Run
 from pivotmark.documents.readers.markup import attribute, find, name_of, with_ancestors, within
 from pivotmark.documents.readers.office import LINKS, OfficePart
 from pivotmark.documents.readers.sight import Sight
-from pivotmark.documents.readers.source import Source
+from pivotmark.documents.readers.source import InputFile
 from pivotmark.errors import PivotmarkError
 
 _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
@@ -21,7 +21,7 @@ _LONGEST_RUNNING_HEAD = 300  # characters; a longer header or footer is part of 
 _PARAGRAPHS_A_PAGE = 30
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     sight = Sight(source)
     main = OfficePart(sight).part("officeDocument")
     if name_of(main.root) != "document":

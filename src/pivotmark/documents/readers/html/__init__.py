@@ -14,7 +14,7 @@ from pivotmark.documents.readers.html.writer import BlockBuilder
 from pivotmark.documents.readers.look import Appearance
 from pivotmark.documents.readers.plain import decode
 from pivotmark.documents.readers.sight import Sight
-from pivotmark.documents.readers.source import Source
+from pivotmark.documents.readers.source import InputFile
 
 # What is no part of the text, and is not hidden text either.
 _NOT_TEXT = {"title", "script", "style", "template", "noscript", "del", "button", "select"}
@@ -26,7 +26,7 @@ _TYPED_IN = ("text", "search")
 Linked = Callable[[str], bytes | None]
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     sight = Sight(source)
     yield sight.document(page_text(decode(source.whole()), sight))
 

@@ -31,7 +31,7 @@ from pivotmark.documents.readers.markup import (
 )
 from pivotmark.documents.readers.odt.styles import Styles
 from pivotmark.documents.readers.sight import Sight
-from pivotmark.documents.readers.source import Source
+from pivotmark.documents.readers.source import InputFile
 from pivotmark.errors import PivotmarkError
 
 _LINKS = ("image", "object", "object-ole")
@@ -45,7 +45,7 @@ _SPACES = re.compile(r"[ \t\r\n]+")
 _MOST_SPACES = 100
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     sight = Sight(source)
     if b"encryption-data" in (source.package.read("META-INF/manifest.xml") or b""):
         raise PivotmarkError("the file is encrypted; save it without a password")

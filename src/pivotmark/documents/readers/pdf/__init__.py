@@ -17,7 +17,7 @@ from pivotmark.documents.readers.pdf.annotations import attached_files
 from pivotmark.documents.readers.pdf.furniture import without_furniture
 from pivotmark.documents.readers.pdf.page import Page, read_page
 from pivotmark.documents.readers.sight import Sight
-from pivotmark.documents.readers.source import Source
+from pivotmark.documents.readers.source import InputFile
 from pivotmark.errors import PivotmarkError
 
 MAX_PAGES = 10_000
@@ -26,7 +26,7 @@ MAX_PAGES = 10_000
 _PDFIUM = threading.Lock()
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     sight, data = Sight(source), source.whole()
     with _PDFIUM:
         pdf = _open(data)

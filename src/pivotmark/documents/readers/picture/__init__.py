@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from pivotmark.documents.document import Document
 from pivotmark.documents.readers.sight import Sight
-from pivotmark.documents.readers.source import Source
+from pivotmark.documents.readers.source import InputFile
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     sight = Sight(source)
     yield sight.document(sight.picture(source.whole()))

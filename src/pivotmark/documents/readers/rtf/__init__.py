@@ -15,7 +15,7 @@ from pivotmark.documents.readers.office import is_figure
 from pivotmark.documents.readers.rtf.story import Story
 from pivotmark.documents.readers.rtf.tokens import character_set, code_page, tokens
 from pivotmark.documents.readers.sight import Sight
-from pivotmark.documents.readers.source import Source
+from pivotmark.documents.readers.source import InputFile
 from pivotmark.errors import PivotmarkError
 
 MAX_DEPTH = 512
@@ -58,7 +58,7 @@ class _Group:
     gathered: list[bytes] = field(default_factory=list)  # for kinds that are not text
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     sight = Sight(source)
     text = _Reader(sight).text(source.whole())
     yield sight.document(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
