@@ -100,7 +100,7 @@ def in_prose(arguments, reader):
                 ("assisted", reader.verifier(key)),
             ):
                 if (result := verifier.check(text)).detected:
-                    overlaps[method].append(passages.measures(WORDS, text, ranges, result)[0])
+                    overlaps[method].append(passages.measures(text, ranges, result)[0])
         print(
             f"overlap {name}:", *(f"{np.mean(v):.3f} {m} ({len(v)})" for m, v in overlaps.items())
         )

@@ -8,6 +8,7 @@ from pivotmark.arrays import Bools, Ints
 from pivotmark.assist.opinions import Opinion
 from pivotmark.assist.race_cells import SHARPNESS, rival_weights
 
+INFORMED = 8  # the feature that says whether the model saw the real prompt
 _NEARBY = 128  # tokens on each side that show the text's temperature
 _SHARPNESS = (1.0, 1.5, 3.0)  # inverse temperatures
 

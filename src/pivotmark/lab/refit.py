@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from pivotmark.assist import race_cells
+from pivotmark.assist.features import INFORMED
 from pivotmark.assist.ngrams import OnNgrams
 from pivotmark.assist.on_tokens import OnTokens
 from pivotmark.assist.on_words import OnWords
@@ -187,6 +188,8 @@ def main() -> None:
     else:
         examples = Examples.joined(list(word_examples(arguments.cache, rng)))
         weights = fit(examples, start_from_tokens(examples), _WORD_STEPS, rng)
+        # Most prompts here were read by the writer itself, which in use is seldom so.
+        weights.hidden[INFORMED] /= 2
     weights.save(arguments.output)
 
 
