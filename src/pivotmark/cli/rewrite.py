@@ -133,4 +133,4 @@ def _summary(done: "Rewritten") -> Iterator[str]:
         yield f"Similarity to the original: {mean:.2f} on average, {min(found):.2f} at the lowest."
         yield "Read the changes, which --review shows side by side: the checks can miss one."
     if not result.detected:
-        yield "A longer text or more --attempts gives a stronger mark; so does --loose, at a risk."
+        yield "For a stronger mark: a longer text, more --attempts, or --loose, which shifts facts."
