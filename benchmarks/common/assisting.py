@@ -10,7 +10,6 @@ import numpy as np
 from pivotmark import Verifier
 from pivotmark.assist.assistant import Assistant
 from pivotmark.assist.ngrams import NGRAMS, Ngrams
-from pivotmark.assist.reader import Reader
 
 SMALLEST = "HuggingFaceTB/SmolLM2-135M-Instruct"
 OPENING = 40  # the guessed prompt depends on no later token, so longer cuts share one reading
@@ -71,6 +70,8 @@ class KeptReader(Assisting):
     """A text that starts one already read is not read again, so give the longest first."""
 
     def __init__(self, name, folder):
+        from pivotmark.assist.reader import Reader  # only a model needs PyTorch
+
         super().__init__(name)
         self._reader = Reader.load(name)
         self.pieces, self.encode, self.tokens_asked = self._reader.pieces, self._reader.encode, 0

@@ -69,7 +69,7 @@ def test_a_model_with_another_tokenizer_assists(key, answers):
 @pytest.mark.skipif(not _has_fast_bfloat16(), reason="this processor reads in float32")
 @pytest.mark.parametrize("name", [SMOLLM, "distilbert/distilgpt2"])
 def test_eight_bits_change_the_opinion_little(name, answers):
-    quick, exact = reader.ReadingState.load(name), reader.ReadingState(LanguageModel.load(name))
+    quick, exact = reader.Reader.load(name), reader.Reader(LanguageModel.load(name))
     ids = exact.encode(" ".join(answer.text for answer in answers))
     (rough,), (true,) = (each.opinions([Excerpt(ids, ids[:0], 0, None)]) for each in (quick, exact))
     assert 0 < np.abs(rough.log_probs - true.log_probs).mean() < 0.2
@@ -95,7 +95,7 @@ def test_excerpts_give_the_models_own_probabilities_up_to_its_limit(writer, answ
         Excerpt(long[12:], long[:12], 12, None),
         Excerpt(short, short[:0], 0, None),
     ]
-    read = list(reader.ReadingState(writer.model).opinions(excerpts))
+    read = list(reader.Reader(writer.model).opinions(excerpts))
     assert [len(opinion.tokens) for opinion in read] == [28, 9]
     contexts = long[:12].tolist(), LeadIn(writer.model).ids(short, None)
     for opinion, context in zip(read, contexts, strict=True):
@@ -111,7 +111,7 @@ def test_excerpts_give_the_models_own_probabilities_up_to_its_limit(writer, answ
 def test_refitting_gives_weights_that_load(unit, writer, tmp_path, monkeypatch):
     corpus = [("a writer", answer_with_truth(writer.model, PROMPTS, [0.7, 0.7], 12))]
     monkeypatch.setattr(refit, "batches", lambda _: iter(corpus))
-    monkeypatch.setattr(refit.Reader, "load", lambda _: reader.ReadingState(writer.model))
+    monkeypatch.setattr(refit.Reader, "load", lambda _: reader.Reader(writer.model))
     for name in ("_STEPS", "_WORD_STEPS", "_NGRAM_STEPS", "_MISREAD_SHARE", "_OWN_SHARE"):
         monkeypatch.setattr(refit, name, 20)
     output = tmp_path / "weights.npz"
