@@ -82,7 +82,7 @@ def test_consecutive_layer_keys_that_fill_the_table_stay_calibrated():
         settings = {"keys": list(range(start, start + 30)), "ngram_len": 5}
         key = Key.from_engine("transformers-synthid", settings, tokenizer=SMOLLM, device="cpu")
         result = Verifier(key).check(ids)
-        assert result.scored_tokens <= 65536
+        assert result.scored_tokens > 5 * 65536  # every entry counts several times
         assert result.log10_pvalue > -2
 
 
