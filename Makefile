@@ -21,7 +21,8 @@ lint: $(VENV)/dev.ready
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# docs/results/README.md says what DATA and PEERS hold. Run it on an idle machine.
+# docs/results/README.md says what DATA and PEERS hold. Run it on an idle machine,
+# with llama-server, wrk, LibreOffice and pandoc on the path.
 bench: $(VENV)/dev.ready
 	$(if $(and $(DATA),$(PEERS)),,$(error usage: make bench DATA=FOLDER PEERS=FOLDER))
 	$(BENCH).speed.verifying $(DATA) --peers $(PEERS)
@@ -37,7 +38,14 @@ bench: $(VENV)/dev.ready
 	$(BENCH).speed.streams $(DATA)
 	$(BENCH).speed.payload
 	$(BENCH).speed.service $(DATA) --peers $(PEERS)
-	$(BENCH).speed.scan $(DATA) --peers $(PEERS)
+	$(BENCH).speed.scan $(DATA) --peers $(PEERS) --megabytes 200
+	$(BENCH).speed.scan $(DATA) --peers $(PEERS) --megabytes 200 1000 --words
+	$(BENCH).speed.shared_text $(DATA)
+	$(BENCH).speed.receipts
+	$(BENCH).speed.forgery
+	$(BENCH).speed.meaning $(DATA)
+	$(BENCH).speed.proxy
+	$(BENCH).speed.proxy --memory
 
 $(VENV)/demo.ready: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

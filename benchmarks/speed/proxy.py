@@ -1,6 +1,6 @@
 """The proxy beside the llama-server behind it, in one run. llama-server must be on the PATH.
 
-python -m benchmarks.speed.proxy            tokens a second, first token, own time (two minutes)
+python -m benchmarks.speed.proxy            tokens a second, first token, own time (five minutes)
 python -m benchmarks.speed.proxy --memory   memory over 10,000 requests (three minutes)
 """
 

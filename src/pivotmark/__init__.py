@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from pivotmark.verify.result import Result
     from pivotmark.verify.verifier import Verifier
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Document",
     "InvalidReceipt",

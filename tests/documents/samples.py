@@ -1,4 +1,4 @@
-"""Small files for the readers' tests, made by hand so that each shows one thing."""
+"""Small files for the readers' tests, written out so that each shows one thing."""
 
 import io
 import textwrap
