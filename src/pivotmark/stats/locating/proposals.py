@@ -19,8 +19,7 @@ from pivotmark.stats.ratios import CHAT, COLD_CHAT, LIVELY, WIDTHS, bin_of, rati
 
 _UNSCORED = len(WIDTHS)  # the table row of a token without a pivot
 
-# The constants below steer only power. They were chosen by hand for the overlap and coverage that
-# the benchmark of spliced passages measures.
+# These constants steer only power. They were chosen with `benchmarks.power.passages` in view.
 # Chances per token that a passage starts and ends, and the most that one break can take.
 _ENTER, _LEAVE, _LIKELIEST = 0.003, 0.007, 0.3
 # A long document is taken to have so many passages, or as many more as it then shows. Expecting

@@ -19,7 +19,7 @@ PARTS = ("sum", "sparse sum", "scan", "assisted sum", "assisted scan")
 
 # The lesser parts' weights in an endless text. They have half as much at a unit's `long`, and
 # nearly nothing in one answer, where they would add little to the first sum. These weights, and the
-# fractions of intact pivots below, were chosen by hand on the benchmark of this test's power.
+# fractions of intact pivots below, were chosen with `benchmarks.power.auto` in view.
 _SCATTERED_WEIGHT, _PASSAGE_WEIGHT = 0.15, 0.5
 
 
