@@ -1,6 +1,7 @@
 import json
 import random
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
@@ -76,8 +77,9 @@ def endpoint(reword, no_judges):
             data = json.dumps(reply).encode()
             self.send_response(status)
             self.send_header("Content-Length", str(len(data)))
-            self.end_headers()
-            self.wfile.write(data)
+            with suppress(ConnectionError):  # a client that met an error drops its other requests
+                self.end_headers()
+                self.wfile.write(data)
 
         def log_message(self, *_):
             pass
