@@ -8,6 +8,7 @@ import pytest
 from marking import SMOLLM
 
 from pivotmark import Document, Key, PivotmarkError, Verifier, load_keys, render_report
+from pivotmark.keys.secrecy import Secrets
 
 SECRET = "000102030405060708090a0b0c0d0e0f"
 NUMBER = 7310582946118203377
@@ -130,3 +131,10 @@ def test_a_bad_reference_is_named_without_its_secret(key):
     with pytest.raises(PivotmarkError, match="found") as caught:
         Verifier(key, reference=[Document(error=f"no column 'text' (found: '{SECRET[:30]}')")])
     assert not shows(str(caught.value), SECRET)
+
+
+@pytest.mark.parametrize("cut", [slice(31), slice(1, 32), slice(24)])
+def test_no_digit_is_left_of_a_secret_that_was_cut_short(cut):
+    secret = "9f2c41d07be85a36c1e09d47f3b2865a"
+    masked = Secrets([secret]).masked(f"sheet {secret[cut]} row 2")
+    assert masked == f"sheet {'*' * len(secret[cut])} row 2"

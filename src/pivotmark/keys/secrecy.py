@@ -17,6 +17,7 @@ _FIELD = re.compile(
 _KEY_FILE = re.compile(r"""["']pivotmark_(?:key|signer)\\*["']\s*:""")
 # What a bare secret looks like: a long number, hexadecimal, or a key file in Base64.
 _SECRET_LIKE = re.compile(r"[0-9a-fA-F]{15,}|(?:eyJ|ew[o0])[\w+/=\s]{40,}")
+_DIGITS = re.compile(f"[0-9a-f{MASK}]+")
 
 _LONG = 15  # digits; so many do not meet by chance, and cannot be found by trying
 _END = 20  # digits; so many from either end give away a longer secret that was cut
@@ -105,6 +106,8 @@ def _masked_at(text: str, bare: bytes, spellings: list[bytes]) -> str:
         mine = bare[done - len(word[0]) : done].decode()
         if MASK not in mine:
             return word[0]
+        # The rest of a secret that was cut short. Any digits go, so that no guess is confirmed.
+        mine = _DIGITS.sub(lambda run: MASK * len(run[0]) if MASK in run[0] else run[0], mine)
         return "".join(new if new == MASK else old for old, new in zip(word[0], mine, strict=True))
 
     return re.sub("[0-9A-Za-z]+", masked_word, text)
