@@ -44,12 +44,18 @@ def as_rows(contexts: Ints) -> TokenIds:
 
 
 @portable
+def letters_wanted(word: int, reach: int) -> int:
+    """How many letters of the words before it make up this word's context."""
+    return reach - (3 if word & FULL else 1)
+
+
+@portable
 def context_of(ids: TokenIds, first: int, at: int, width: int) -> int:
     """A hash of the words before `ids[at]`, back to `ids[first]` at most.
 
     It reaches back by letters, so far over short and common words, and less far over rare ones.
     """
-    wanted, context = _LETTERS_PER_WORD * width - (3 if ids[np.uint64(at)] & FULL else 1), 0
+    wanted, context = letters_wanted(ids[np.uint64(at)], _LETTERS_PER_WORD * width), 0
     while wanted > 0 and at > first:
         at -= 1
         before = to_int64(ids[np.uint64(at)])

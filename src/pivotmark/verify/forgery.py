@@ -11,11 +11,12 @@ from pivotmark.arrays import Bools, Floats, Ints, TokenIds
 from pivotmark.assist.ngrams import ANY, STEPS_PER_NAT, Ngrams, history_of, stems_of
 from pivotmark.jit import interpretable, kernel, portable
 from pivotmark.keys.key import Key
+from pivotmark.randomness.words import letters_wanted
 from pivotmark.stats.evidence import Evidence
 from pivotmark.stats.forgery import log_seam_odds, tied_to
 from pivotmark.units.batch import TokenBatch
 from pivotmark.units.unit import Unit
-from pivotmark.units.words.reader import FULL, LETTERS
+from pivotmark.units.words.reader import LETTERS
 from pivotmark.wrapping import to_int64
 
 # These let about 1% of edited answers get a sign (docs/results/forgery.md).
@@ -128,7 +129,7 @@ def _words(
             at = place = places[np.uint64(step)]
             pair = _log_followers(followers, ids[np.uint64(at - 1)], ids[np.uint64(at)])
             total = _OWN_PAIR * pair - _OWN_RARITY * rarities[np.uint64(at)]
-            wanted = reach - (3 if ids[np.uint64(at)] & FULL else 1)  # letters, as in `context_of`
+            wanted = letters_wanted(ids[np.uint64(at)], reach)
             while wanted > 0 and at > start:
                 at -= 1
                 wanted -= to_int64(ids[np.uint64(at)]) & LETTERS

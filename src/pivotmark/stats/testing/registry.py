@@ -44,7 +44,6 @@ _TESTS: dict[str, tuple[str, dict[str, _Range]]] = {
     "chi2": ("fit.cells", {"cells": _CELLS}),
 }
 
-TEST_NAMES = tuple(_TESTS)
 # These run a scheme's or a model's own score. Every other test needs only the pivots.
 SCORE_TESTS = ("count", "assisted")
 PIVOT_TESTS = tuple(name for name in _TESTS if name not in SCORE_TESTS)

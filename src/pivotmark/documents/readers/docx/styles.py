@@ -15,7 +15,7 @@ _SWITCHES = {"b": "bold", "i": "italic", "vanish": "removed"}
 _HIGHLIGHTS = {"white": WHITE, "black": (0, 0, 0)}
 _NARROWEST = 10  # per cent of the usual width of letters
 
-Changes = dict[str, Any]  # to the fields of a Look
+Changes = dict[str, Any]  # to the fields of an Appearance
 
 
 def shaded(look: Appearance, shading: Element | None) -> Appearance:
