@@ -18,7 +18,7 @@ from pathlib import Path
 
 from pivotmark import Key
 from pivotmark.generate.upstream.backend import CHAT
-from pivotmark.generate.upstream.client import Client, UpstreamError
+from pivotmark.upstream.client import Client, UpstreamError
 from tests.servers import llama_server
 
 STREAMS = 8

@@ -7,7 +7,6 @@ from functools import partial
 
 from pivotmark.generate.upstream.answer import MarkedAnswer, together
 from pivotmark.generate.upstream.backend import CHAT, COMPLETIONS, Backend
-from pivotmark.generate.upstream.client import Client, Json, UpstreamFailure
 from pivotmark.generate.upstream.server import Upstream
 from pivotmark.keys.current import CurrentKeys
 from pivotmark.proxy.errors import Refused
@@ -15,6 +14,7 @@ from pivotmark.proxy.marking_key import MarkingKey
 from pivotmark.proxy.metrics import ProxyMetrics
 from pivotmark.proxy.replies import FIELD, Streamed, WholeReply
 from pivotmark.proxy.request import Request
+from pivotmark.upstream.client import Client, Json, UpstreamFailure
 
 
 @dataclass(frozen=True, slots=True)

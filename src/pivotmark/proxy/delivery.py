@@ -8,9 +8,9 @@ from urllib.parse import quote
 import orjson
 from starlette.types import Receive, Scope, Send
 
-from pivotmark.generate.upstream.client import Json
 from pivotmark.proxy.completions import Outlet
 from pivotmark.proxy.errors import status_and_body
+from pivotmark.upstream.client import Json
 
 _JSON = [(b"content-type", b"application/json")]
 # Without the second, nginx holds a stream back until its buffer is full.

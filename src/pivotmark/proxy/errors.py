@@ -3,7 +3,7 @@
 from starlette.exceptions import HTTPException
 
 from pivotmark.errors import PivotmarkError
-from pivotmark.generate.upstream.client import Json, UpstreamError
+from pivotmark.upstream.client import Json, UpstreamError
 from pivotmark.web.gate import log_failure
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from prometheus_client import Counter
 
-from pivotmark.generate.upstream.client import Json
+from pivotmark.upstream.client import Json
 from pivotmark.web.metrics import RequestMetrics
 
 

@@ -4,8 +4,8 @@ import secrets
 import time
 from collections.abc import Callable
 
-from pivotmark.generate.upstream.client import Json
 from pivotmark.proxy.request import Request
+from pivotmark.upstream.client import Json
 
 FIELD = "pivotmark"  # of a reply, or of a stream's last choice: whether it was marked
 

@@ -7,8 +7,8 @@ import orjson
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from pivotmark.generate.upstream.backend import Obstacle
-from pivotmark.generate.upstream.client import Json
 from pivotmark.proxy.errors import Refused
+from pivotmark.upstream.client import Json
 from pivotmark.web.settings import MEGABYTE
 
 MOST_ANSWERS = 128

@@ -6,15 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 from pivotmark.errors import PivotmarkError
 from pivotmark.generate.upstream.answer import together
-from pivotmark.generate.upstream.client import (
+from pivotmark.generate.writer import Sampling, Writer
+from pivotmark.upstream.client import (
+    MALFORMED,
     TOKEN_VARIABLE,
     Client,
     Json,
     UpstreamError,
     own_authorization,
 )
-from pivotmark.generate.upstream.server import MALFORMED, first_model
-from pivotmark.generate.writer import Sampling, Writer
+from pivotmark.upstream.probing import first_model
 
 Wordings = Callable[[str], Sequence[str]]  # several of one sentence, and new ones at each call
 

@@ -22,8 +22,8 @@ from pivotmark.generate.upstream.backend import (
     offers_tools,
 )
 from pivotmark.generate.upstream.choosers import Chooser, Choosers, Chosen, new_seed
-from pivotmark.generate.upstream.client import Client, Json, UpstreamError, UpstreamFailure
 from pivotmark.generate.upstream.stops import Stops
+from pivotmark.upstream.client import Client, Json, UpstreamError, UpstreamFailure
 
 _REASONING_FIELDS = ("reasoning_content", "reasoning")
 _CALL_FIELDS = ("tool_calls", "function_call")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Self
 
 from pivotmark.errors import PivotmarkError
-from pivotmark.generate.upstream.client import Client, Json
+from pivotmark.upstream.client import Client, Json
 
 CHAT, COMPLETIONS = "/v1/chat/completions", "/v1/completions"
 # Below this temperature or top-p, nearly every step has a single candidate.

@@ -22,8 +22,8 @@ from pivotmark.generate.upstream.backend import (
     media_obstacle,
     offers_tools,
 )
-from pivotmark.generate.upstream.client import Client, Json
 from pivotmark.generate.upstream.slots import Slots
+from pivotmark.upstream.client import Client, Json
 
 CANDIDATES = 40  # the server's default top-k, so as a rule all of them
 _NOT_FOR_A_STEP = frozenset(

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from pivotmark.generate.upstream.backend import Continuation, ServerStep, Token
-from pivotmark.generate.upstream.client import Json
+from pivotmark.upstream.client import Json
 
 LISTED = 20  # the most that the OpenAI API gives
 _ROUNDING = 1e-3

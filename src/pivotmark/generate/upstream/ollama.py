@@ -16,8 +16,8 @@ from pivotmark.generate.upstream.backend import (
     Partial,
     media_obstacle,
 )
-from pivotmark.generate.upstream.client import Client, Json
 from pivotmark.generate.upstream.logprobs import LISTED, Sampled, Shaping, TextContinuation
+from pivotmark.upstream.client import Client, Json
 
 _DEFAULTS = {"top_k": 40, "repeat_penalty": 1.1, "repeat_last_n": 64}
 _OPENAI_DEFAULTS = {"temperature": 1.0, "top_p": 1.0}

@@ -14,8 +14,8 @@ from pivotmark.generate.upstream.backend import (
     Partial,
     offers_tools,
 )
-from pivotmark.generate.upstream.client import Client, Json
 from pivotmark.generate.upstream.logprobs import LISTED, Sampled, Shaping, TextContinuation
+from pivotmark.upstream.client import Client, Json
 
 _QUESTION = {"role": "user", "content": "Tell me a story."}
 # A penalty would miss the tokens that have become prompt, a grammar would start anew at each step,

@@ -1,27 +1,16 @@
-"""An upstream server: which kind it is, and a probed back end for each of its models."""
+"""An upstream server, and a probed back end for each of its models."""
 
 import asyncio
-from urllib.parse import quote
 
-from pivotmark.errors import PivotmarkError
 from pivotmark.generate.upstream.backend import Backend, CannotMark
-from pivotmark.generate.upstream.client import (
-    TIMEOUT,
-    TOKEN_VARIABLE,
-    Client,
-    Json,
-    UpstreamError,
-    UpstreamFailure,
-    own_authorization,
-)
 from pivotmark.generate.upstream.llama_cpp import LlamaCpp
 from pivotmark.generate.upstream.ollama import Ollama
 from pivotmark.generate.upstream.openai_api import OpenAiApi
+from pivotmark.upstream.blocking import session
+from pivotmark.upstream.client import MALFORMED, TIMEOUT, Client, own_authorization
+from pivotmark.upstream.probing import identify, once_loaded
 
-# What reading a reply of another shape than its API's raises.
-MALFORMED = (LookupError, TypeError, AttributeError)
 _MOST_MODELS = 64
-_SECONDS_TO_LOAD = 120
 
 
 class Upstream:
@@ -33,18 +22,9 @@ class Upstream:
 
     async def probe(self, model: str | None = None) -> Backend:
         """Try the server with this model or its first, and wait while it is loading."""
-        client, waited = self.client.authorized(own_authorization()), 0.0
-        while True:
-            try:
-                return await self.backend(client, model)
-            except UpstreamError as error:
-                if error.status != 503 or waited >= _SECONDS_TO_LOAD:
-                    hint = f"; set {TOKEN_VARIABLE}" if error.status in (401, 403) else ""
-                    raise PivotmarkError(f"{client.url}: {error}{hint}") from None
-            finally:
-                client.close()  # the caller may go on in another event loop
-            await asyncio.sleep(0.25)
-            waited += 0.25
+        client = self.client.authorized(own_authorization())
+        with session(client):
+            return await once_loaded(lambda: self.backend(client, model))
 
     async def backend(self, client: Client, model: str | None) -> Backend:
         """The model's back end. Each has its own template and settings, so each is probed."""
@@ -74,32 +54,7 @@ class Upstream:
         return None if backend is None or backend.is_stale else backend
 
     async def _probed(self, client: Client, model: str | None) -> Backend:
-        props = await _if_served(client, "/props")
-        self._has_one_model = "total_slots" in props
-        model = model or await first_model(client)
-        if props.get("role") == "router":
-            props = await client.call(f"/props?model={quote(model, safe='')}")
-        if "total_slots" in props:
+        kind, model, props, self._has_one_model = await identify(client, model)
+        if kind == "llama.cpp":
             return await LlamaCpp().probe(client, model, props)
-        if "version" in await _if_served(client, "/api/version"):
-            return await Ollama().probe(client, model)
-        return await OpenAiApi().probe(client, model)
-
-
-async def first_model(client: Client) -> str:
-    models = (await client.call("/v1/models")).get("data")
-    if not models:
-        raise PivotmarkError("the upstream serves no model")
-    return str(models[0]["id"])
-
-
-async def _if_served(client: Client, path: str) -> Json:
-    try:
-        return await client.call(path, midway=True)
-    except UpstreamFailure as failure:
-        if failure.error["code"] != "upstream_failed":
-            raise
-    except UpstreamError as error:
-        if error.status in (401, 503):
-            raise
-    return {}
+        return await (Ollama() if kind == "ollama" else OpenAiApi()).probe(client, model)

@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager
 
 import orjson
 
-from pivotmark.generate.upstream.client import Json
+from pivotmark.upstream.client import Json
 
 _BLOCK = 256  # bytes
 _MOST_BLOCKS = 1024

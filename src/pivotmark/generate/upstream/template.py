@@ -5,7 +5,7 @@ import re
 from collections.abc import Awaitable, Callable
 
 from pivotmark.generate.upstream.backend import Partial
-from pivotmark.generate.upstream.client import Json, UpstreamError, UpstreamFailure
+from pivotmark.upstream.client import Json, UpstreamError, UpstreamFailure
 
 Render = Callable[[Json], Awaitable[str]]
 

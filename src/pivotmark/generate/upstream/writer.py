@@ -10,10 +10,10 @@ import numpy as np
 from pivotmark.errors import PivotmarkError
 from pivotmark.generate.upstream.answer import MarkedAnswer, together
 from pivotmark.generate.upstream.choosers import choosers
-from pivotmark.generate.upstream.client import Client, Json, own_authorization
 from pivotmark.generate.upstream.server import Upstream
 from pivotmark.generate.writer import Answer, Sampling, Writer
 from pivotmark.keys.key import Key
+from pivotmark.upstream.client import Client, Json, own_authorization
 
 _AT_ONCE = 8  # answers; a longer queue on the server could outlast the timeout
 

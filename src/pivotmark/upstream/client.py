@@ -12,7 +12,7 @@ from urllib.parse import quote, urlsplit
 import orjson
 
 from pivotmark.errors import PivotmarkError
-from pivotmark.generate.upstream.connection import Connection
+from pivotmark.upstream.connection import Connection
 
 Json = dict[str, Any]
 
@@ -20,6 +20,8 @@ TOKEN_VARIABLE = "PIVOTMARK_UPSTREAM_TOKEN"
 TIMEOUT = 60.0
 # Before its first token a server may queue the request, load a model and read a long prompt.
 FIRST_TOKEN_TIMEOUTS = 5
+# What reading a reply of another shape than its API's raises.
+MALFORMED = (LookupError, TypeError, AttributeError)
 _MOST_IDLE = 64
 _SECONDS_TO_HANG_UP = 1.0
 
@@ -43,7 +45,7 @@ class UpstreamFailure(UpstreamError):
 
 
 def own_authorization() -> bytes | None:
-    """For requests that are made for no caller: the probe, and `generate`."""
+    """For requests that are made for no caller: probes, `generate` and an assistant's."""
     token = os.environ.get(TOKEN_VARIABLE, "").strip()
     if not re.fullmatch(r"[ -~]*", token):
         raise PivotmarkError(f"{TOKEN_VARIABLE} must be one line of ASCII")
