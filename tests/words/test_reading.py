@@ -84,6 +84,30 @@ def test_a_passage_is_found_in_the_text_as_given():
     assert text[passage.start : passage.end] == marked
 
 
+PIECES = [
+    *TEXTS.values(),
+    *"aZ \n-'*`[]().7\0é\xad字ж",
+    "word ",
+    "wonderful, ",
+    "x](",
+    "plain words " * 170,
+]
+
+
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=30).map("".join), max_size=3))
+def test_whole_texts_give_the_words_that_reading_byte_by_byte_does(texts):
+    batch = WORDS.encode(texts)
+    for row, text in enumerate(texts):
+        assert batch[row].tolist() == WORDS.growing().add(text, final=True)[0].tolist()
+
+
+@pytest.mark.parametrize("joint", [" ", "-\n ", "'", "é", "\xad\n", "](", "字"])
+def test_a_word_may_lie_across_the_edge_of_a_window(joint):
+    for before in range(4080, 4100):
+        text = f"{'a ' * 9:>{before}}well{joint}known fact) of it"
+        assert ids(text) == WORDS.growing().add(text, final=True)[0].tolist()
+
+
 @given(st.lists(st.integers(0, 900)))
 def test_a_stream_scores_the_same_words_however_it_is_cut(cuts):
     data = " a b c d e f g h-\ni [j](k) ".join(TEXTS.values()).encode()

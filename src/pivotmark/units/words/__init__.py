@@ -20,6 +20,7 @@ from pivotmark.units.unit import Unit
 from pivotmark.units.words.edges import edges
 from pivotmark.units.words.fold import Folding, folding
 from pivotmark.units.words.reader import IDS_HELD_BACK, IDS_PER_BYTE, ReadingState, flush, read
+from pivotmark.units.words.whole import read_each
 from pivotmark.wrapping import to_int64
 
 
@@ -31,7 +32,7 @@ class Words(Unit):
         written = [_utf8(text) for text in texts]
         ends = np.cumsum([0, *map(len, written)])
         data = np.frombuffer(b"".join(written), np.uint8)
-        return TokenBatch(*_read_each(folding(), ReadingState(), data, ends, _room(data)))
+        return TokenBatch(*read_each(folding(), ReadingState(), data, ends, _room(data)))
 
     def examine(self, text: str) -> Examination:
         return examine_words(text)
@@ -80,18 +81,6 @@ def _placed(reader: ReadingState, text: str, final: bool) -> tuple[ReadingState,
 
 def _edges(text: str) -> tuple[Ints, Bytes]:
     return edges(code_points(text), _placed(ReadingState(), text, True)[2])
-
-
-@interpretable
-@kernel
-def _read_each(
-    table: Folding, start: ReadingState, data: Bytes, ends: Ints, ids: TokenIds
-) -> tuple[TokenIds, Ints]:
-    bounds, count = np.zeros(len(ends), np.int64), to_int64(0)
-    for row in range(1, len(ends)):
-        reader, count = read(table, start, data, ends[row - 1], ends[row], ids, None, count, True)
-        bounds[row] = count = flush(reader, ids, None, count, True)
-    return ids[:count], bounds
 
 
 @interpretable

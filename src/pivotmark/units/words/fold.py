@@ -27,6 +27,7 @@ _SPECIAL = {
     OPENING: "(",
     CLOSING: ")",
 }
+JOINING = "".join(_SPECIAL[symbol] for symbol in (NOTHING, HYPHEN, BRACKET))
 
 
 class Folding(NamedTuple):

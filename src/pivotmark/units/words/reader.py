@@ -17,9 +17,9 @@ STEM_SHIFT, FULL, LETTERS = 16, 8, 7
 # The most ids that a byte yields (U+FDFA is four words), and that earlier bytes can still yield.
 IDS_PER_BYTE, IDS_HELD_BACK = 3, 12
 
-_STEM_LETTERS, _KEPT_LETTERS, _HAN_LETTERS = 3, 6, 2
+STEM_LETTERS, KEPT_LETTERS, _HAN_LETTERS = 3, 6, 2
 _FIRST_NOT_LATIN = 0x370
-_PLAIN, _AFTER_HYPHEN, _AFTER_BRACKET, _IN_LINK = range(4)
+PLAIN, _AFTER_HYPHEN, _AFTER_BRACKET, _IN_LINK = range(4)
 
 
 class Word(NamedTuple):
@@ -37,7 +37,7 @@ class ReadingState(NamedTuple):
     """Where `read` stopped."""
 
     word: Word = Word()
-    mode: int = _PLAIN
+    mode: int = PLAIN
     soft_hyphen: bool = False
     code: int = 0  # of a character that lacks `missing` more bytes
     missing: int = 0
@@ -62,7 +62,7 @@ def _is_unspaced(letter: int) -> bool:
 
 
 @portable
-def _id(stem: int, hashed: int, flags: int) -> int:
+def word_id(stem: int, hashed: int, flags: int) -> int:
     return (stem >> 32 & 0xFFFF0000) | (hashed >> 48 & 0xFFF0) | flags
 
 
@@ -70,8 +70,8 @@ def _id(stem: int, hashed: int, flags: int) -> int:
 def _single_id(letter: int) -> int:
     if _is_han(letter):
         # Many tokenizers write Han in parts, and the first two bytes hold most of the choice.
-        return _id(times(letter & ~63, GOLDEN), times(letter, GOLDEN), FULL | _HAN_LETTERS)
-    return _id(times(letter, GOLDEN), times(letter, GOLDEN), 1)
+        return word_id(times(letter & ~63, GOLDEN), times(letter, GOLDEN), FULL | _HAN_LETTERS)
+    return word_id(times(letter, GOLDEN), times(letter, GOLDEN), 1)
 
 
 @portable
@@ -84,27 +84,27 @@ def _put(ids: TokenIds, places: Any, count: int, value: int, start: int, end: in
 
 @portable
 def _close(word: Word, end: int, ids: TokenIds, places: Any, count: int, initials: bool) -> int:
-    stem, full = word.stem, word.letters >= _STEM_LETTERS
+    stem, full = word.stem, word.letters >= STEM_LETTERS
     # In other alphabets a word's first token is often shorter than its stem.
     if word.highest >= _FIRST_NOT_LATIN:
         if not full:
             stem = word.initial
         elif initials:
-            count = _put(ids, places, count, _id(word.initial, 0, 0), word.start, end)
-    value = _id(stem, word.hashed, FULL * full | word.letters)
+            count = _put(ids, places, count, word_id(word.initial, 0, 0), word.start, end)
+    value = word_id(stem, word.hashed, FULL * full | word.letters)
     return _put(ids, places, count, value, word.start, end)
 
 
 @portable
 def _extended(word: Word, letter: int, place: int) -> Word:
-    if word.letters == _KEPT_LETTERS:
+    if word.letters == KEPT_LETTERS:
         return word
     hashed, first = times(add(word.hashed, letter), GOLDEN), word.letters == 0
     return Word(
         word.letters + 1,
         hashed,
         hashed if first else word.initial,
-        hashed if word.letters < _STEM_LETTERS else word.stem,
+        hashed if word.letters < STEM_LETTERS else word.stem,
         max(word.highest, letter),
         place if first else word.start,
     )
@@ -154,7 +154,7 @@ def read(
             symbol = to_int64(symbols[np.uint64(min(code, fold.LAST_CODE))])
 
         if symbol >= fold.FIRST_LETTER and mode != _IN_LINK:
-            mode, soft_hyphen = _PLAIN, False
+            mode, soft_hyphen = PLAIN, False
             if not _is_unspaced(symbol):
                 word = _extended(word, symbol, characters - 1)
                 continue
@@ -181,14 +181,14 @@ def _mode_after(mode: int, symbol: int) -> int:
     """A word goes on after one hyphen and any white space; a link's target is not read."""
     blank = symbol == fold.SPACE or symbol == fold.NEWLINE
     if mode == _IN_LINK:
-        return _PLAIN if blank or symbol == fold.CLOSING else _IN_LINK
+        return PLAIN if blank or symbol == fold.CLOSING else _IN_LINK
     if blank:
-        return _AFTER_HYPHEN if mode == _AFTER_HYPHEN else _PLAIN
+        return _AFTER_HYPHEN if mode == _AFTER_HYPHEN else PLAIN
     if symbol == fold.HYPHEN:
-        return _AFTER_HYPHEN if mode == _PLAIN else _PLAIN
+        return _AFTER_HYPHEN if mode == PLAIN else PLAIN
     if symbol == fold.OPENING and mode == _AFTER_BRACKET:
         return _IN_LINK
-    return _AFTER_BRACKET if symbol == fold.BRACKET else _PLAIN
+    return _AFTER_BRACKET if symbol == fold.BRACKET else PLAIN
 
 
 @portable
