@@ -195,3 +195,9 @@ def test_a_table_never_cuts_a_text_short():
     data = b'id,text\n1,yes, and more\n2,fine\n3,"never closed\n'
     expected = [("t.csv row 2", "error"), ("2", "fine"), ("t.csv row 4", "error")]
     assert outcomes(read_bytes("t.csv", data)) == expected
+
+
+def test_rows_keep_long_ids_and_may_hold_what_only_python_writes():
+    rows = [{"id": 10**25 + 1, "text": "a"}, {"id": 2, "text": "b\ud800", "score": float("nan")}]
+    data = "\n".join(map(json.dumps, rows)).encode()
+    assert outcomes(read_bytes("a.jsonl", data)) == [(row["id"], row["text"]) for row in rows]

@@ -68,3 +68,16 @@ def test_a_scan_excludes_and_keeps_to_its_exclusions(scan, texts, essays):
     assert not any(row["group"] for row in rows)
     with pytest.raises(PivotmarkError, match="excluded text"):
         scan(essays)
+
+
+def test_a_second_look_finds_its_documents_among_files_with_the_same_row_numbers(
+    scan, key, texts, tmp_path
+):
+    (folder := tmp_path / "essays").mkdir()
+    for first in range(0, 24, 3):
+        rows = (json.dumps({"text": text}) + "\n\n" for text in texts[first : first + 3])
+        (folder / f"{first:02}é.jsonl").write_text("".join(rows))
+    rows, checked = scan(folder, part_bytes=1 << 20), Verifier(key).check_together(texts)
+    assert [row["own"] and row["own"]["log10_pvalue"] for row in rows] == [
+        result.own and result.own.log10_pvalue for _, result in checked
+    ]

@@ -47,6 +47,11 @@ def _paths(row: dict[str, Any], depth: int = 3) -> Iterator[str]:
             yield name
 
 
+def by_plain_name(row: dict[str, Any]) -> dict[str, Any]:
+    """The row, with each value also under its plain name. The first of two namesakes has it."""
+    return {plain_name(name): value for name, value in reversed(row.items())} | row
+
+
 def field(row: dict[str, Any], name: str) -> Any:
     """The row's value under this name in any letter case, or ABSENT."""
     if name in row:

@@ -26,10 +26,16 @@ def without_bom(line: bytes) -> bytes:
     return line.removeprefix(codecs.BOM_UTF8)
 
 
+def is_plain_utf8(source: InputFile) -> bool:
+    """Not UTF-16, and without the lone carriage returns of old Macs."""
+    encoding = json.detect_encoding(source.head)
+    return encoding.startswith("utf-8") and b"\r" not in source.peek_lines(1)[0].strip()
+
+
 def _line_reader(source: InputFile) -> Callable[[int], bytes]:
     encoding = json.detect_encoding(source.head)
-    if encoding.startswith("utf-8") and b"\r" not in source.peek_lines(1)[0].strip():
+    if is_plain_utf8(source):
         return source.streamed().readline
-    # UTF-16, or the lone carriage returns of old Macs. Only ASCII line ends split here.
+    # Only ASCII line ends split here.
     text = io.TextIOWrapper(source.streamed(), encoding, errors="surrogateescape")
     return lambda limit: text.readline(limit).encode(errors="surrogateescape")

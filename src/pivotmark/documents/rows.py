@@ -3,7 +3,7 @@
 from typing import Any
 
 from pivotmark.documents.chats import answers, is_anothers_turn
-from pivotmark.documents.columns import ABSENT, Columns, field, values_at
+from pivotmark.documents.columns import ABSENT, Columns, by_plain_name, values_at
 from pivotmark.documents.document import Document
 
 
@@ -19,8 +19,9 @@ def row_documents(
         row = {"messages": row}
     if not isinstance(row, dict):
         return [Document(id=place, error='the row is not an object such as {"text": "..."}')]
+    fields = by_plain_name(row)
     if columns.id is None:
-        own_id = field(row, "id")
+        own_id = fields.get("id", ABSENT)
     elif found := values_at(row, columns.id):
         own_id = found[0][1]
     else:
@@ -34,8 +35,8 @@ def row_documents(
         name = own_id if type(own_id) in (str, int) else str(own_id)
     else:
         name = f"{place} ({who})" if who else place
-    documents = _chosen(row, columns) if columns.texts else _usual(row, columns)
-    prompt = field(row, "prompt")
+    documents = _chosen(row, columns) if columns.texts else _usual(row, fields, columns)
+    prompt = fields.get("prompt")
     for document in documents:
         document.id = f"{name}: {document.column}" if len(documents) > 1 else name
         document.row_name = str(name) if has_id else who
@@ -46,8 +47,8 @@ def row_documents(
     return documents
 
 
-def _usual(row: dict[str, Any], columns: Columns) -> list[Document]:
-    text, ids = field(row, "text"), field(row, "ids")
+def _usual(row: dict[str, Any], fields: dict[str, Any], columns: Columns) -> list[Document]:
+    text, ids = fields.get("text", ABSENT), fields.get("ids", ABSENT)
     if isinstance(text, str) and text and not text.isspace():
         return [Document(text, ids if _are_ids(ids) else None)]
     if isinstance(ids, list):

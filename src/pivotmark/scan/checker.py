@@ -6,10 +6,11 @@ import pickle
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import compress
 
 from pivotmark.documents.document import Document
 from pivotmark.scan import table
-from pivotmark.scan.parts import Checked, Job, Part
+from pivotmark.scan.parts import Checked, Job, Looks, Part
 from pivotmark.stats.discoveries.prevalence import VISIBLE
 from pivotmark.verify.prepared import in_batches
 from pivotmark.verify.result import Result
@@ -64,10 +65,14 @@ class Checker:
         words = self._verifier.comparer.words(documents)
         return [words[row].tobytes() for row in range(len(words))]
 
-    def _second_look(self, part: Part, packed: bytes) -> Checked:
-        looks = pickle.loads(zlib.decompress(packed))
-        every = (each for block in part.blocks for _, each in block.documents(self.job.columns))
-        chosen = [(document, looks[n]) for n, document in enumerate(every) if n in looks]
+    def _second_look(self, part: Part, wanted: Looks) -> Checked:
+        looks = pickle.loads(zlib.decompress(wanted.packed))
+        files = (table.as_stored(self.guard.name(block.file)) for block in part.blocks)
+        blocks = compress(part.blocks, (file in wanted.files for file in files))
+        numbered = (each for block in blocks for each in block.documents(self.job.columns))
+        read = (document for row, document in numbered if row in wanted.rows)
+        indexed = zip(wanted.indices, read, strict=True)
+        chosen = [(document, looks[n]) for n, document in indexed if n in looks]
         found = zip(looks, self._verifier.second_looks(chosen), strict=True)
         return Checked(part.label, table.packed_second({n: each for n, each in found if each}))
 

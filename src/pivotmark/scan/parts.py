@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pivotmark.documents.blocks import Block
 from pivotmark.documents.columns import Columns
 from pivotmark.documents.document import Document
+from pivotmark.documents.readers.jsonl import Lines
 from pivotmark.keys.key import Key
 from pivotmark.scan.blocks import read_blocks
 from pivotmark.scan.corpus import Bundle
@@ -36,10 +37,19 @@ class Label(NamedTuple):
     last: bool  # of its bundle
 
 
+class Looks(NamedTuple):
+    """A part's documents that share text. No other file or row need be read again."""
+
+    files: set[str]
+    rows: set[int]
+    indices: list[int]  # in the part, of every document with one of these files and rows
+    packed: bytes  # a `Look` for some of those indices
+
+
 class Part(NamedTuple):
     label: Label
     blocks: list[Block]
-    looks: bytes | None = None  # on a second reading: the documents that share text
+    looks: Looks | None = None  # on a second reading
 
 
 class Checked(NamedTuple):
@@ -52,24 +62,25 @@ class Pending(NamedTuple):
 
     bundle: Bundle
     done: Collection[int]
-    looks: Mapping[int, bytes] | None = None  # on a second reading: the only parts to do
+    looks: Mapping[int, Looks] | None = None  # on a second reading: the only parts to do
 
     def part(self, number: int, blocks: list[Block], *, last: bool) -> Iterator[Part]:
         """The part, if it is to be done."""
         label = Label(self.bundle.number, number, last)
         if self.looks is None and number not in self.done:
             yield Part(label, blocks)
-        elif self.looks and number in self.looks:
-            yield Part(label, blocks, self.looks[number])
+        elif self.looks and (looks := self.looks.get(number)):
+            blocks = [each.only(looks.rows) if isinstance(each, Lines) else each for each in blocks]
+            yield Part(label, blocks, looks)
 
 
-def read_parts(job: Job, pending: Pending) -> Iterator[Part]:
+def read_parts(job: Job, pending: Pending, *, to_send: bool = False) -> Iterator[Part]:
     """The parts left to do. The cuts depend on the input alone, never on who reads it."""
     bundle, number, size = pending.bundle, 0, 0
     blocks: list[Block] = []
     final = max(pending.looks) if pending.looks else None
     for file in bundle.files:
-        for block in read_blocks(file, job.columns, job.part_bytes):
+        for block in read_blocks(file, job.columns, job.part_bytes, to_send=to_send):
             if size >= job.part_bytes:
                 file.require_unchanged()
                 yield from pending.part(number, blocks, last=False)

@@ -7,11 +7,12 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
 
 from pivotmark.arrays import TokenIds
 from pivotmark.scan.corpus import Bundle
 from pivotmark.scan.folder import Folder
-from pivotmark.scan.parts import Label, Pending
+from pivotmark.scan.parts import Label, Looks, Pending
 from pivotmark.scan.table import WORDS
 from pivotmark.units.batch import TokenBatch
 from pivotmark.verify.overlap.own_text import Look
@@ -28,24 +29,32 @@ class _Suspect(NamedTuple):
     detected: bool
     rows: Any  # its part's suspects
     place: int  # among those
+    sources: Any  # the file and the row of each of its part's documents
 
 
 def second_looks(folder: Folder, bundles: Sequence[Bundle]) -> Iterator[list[Pending]]:
     """Waves of the parts to read again. They depend on the parts alone, so a rerun goes on."""
-    wave: dict[int, dict[int, bytes]] = {}
+    wave: dict[int, dict[int, Looks]] = {}
     size = 0
     for label, found in groupby(_looks(_suspects(folder, bundles)), lambda each: each[0].label):
         if folder.second(label).exists():
             continue
-        looks = {suspect.row: look for suspect, look in found}
-        packed = wave.setdefault(label.bundle, {})[label.number] = zlib.compress(
-            pickle.dumps(looks), 1
-        )
-        if (size := size + len(packed)) >= _WAVE:
+        looks = wave.setdefault(label.bundle, {})[label.number] = _for_a_part(list(found))
+        if (size := size + len(looks.packed)) >= _WAVE:
             yield [Pending(bundles[bundle], (), parts) for bundle, parts in wave.items()]
             wave, size = {}, 0
     if wave:
         yield [Pending(bundles[bundle], (), parts) for bundle, parts in wave.items()]
+
+
+def _for_a_part(found: list[tuple[_Suspect, Look]]) -> Looks:
+    looks, sources = {suspect.row: look for suspect, look in found}, found[0][0].sources
+    files, rows = (sources[name].take(list(looks)) for name in ("file", "row"))
+    alike = pc.and_(pc.is_in(sources["file"], files), pc.is_in(sources["row"], rows))
+    packed = zlib.compress(pickle.dumps(looks), 1)
+    return Looks(
+        set(files.tolist()), set(rows.tolist()), pc.indices_nonzero(alike).tolist(), packed
+    )
 
 
 def _suspects(folder: Folder, bundles: Sequence[Bundle]) -> Iterator[_Suspect]:
@@ -55,10 +64,10 @@ def _suspects(folder: Folder, bundles: Sequence[Bundle]) -> Iterator[_Suspect]:
         indices = np.flatnonzero(part[WORDS].is_valid().to_numpy(zero_copy_only=False))
         rows = part.select(["verdict", "log10_pvalue", "passages", "unproven", WORDS]).take(indices)
         columns = zip(indices.tolist(), rows[WORDS].tolist(), rows["verdict"].tolist(), strict=True)
-        rows = rows.drop_columns(WORDS)
+        rows, sources = rows.drop_columns(WORDS), part.select(["file", "row"])
         for place, (index, words, verdict) in enumerate(columns):
             ids = np.frombuffer(words, np.uint32)
-            yield _Suspect(label, index, ids, verdict == "detected", rows, place)
+            yield _Suspect(label, index, ids, verdict == "detected", rows, place, sources)
 
 
 def _looks(suspects: Iterable[_Suspect]) -> Iterator[tuple[_Suspect, Look]]:

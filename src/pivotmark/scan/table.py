@@ -30,7 +30,7 @@ SCHEMA = pa.schema(_COLUMNS)
 WORDS = "words"  # in parts only: hashes of the words of documents with small p-values
 _SHARED = ("shared_with", "group", "shared", "own")
 _KINDS = _COLUMNS | {WORDS: pa.large_binary(), "index": pa.int64()}
-_PACKING = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
+_PACKING = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 
 
 def packed(
@@ -93,10 +93,10 @@ def _array(values: list[Any], kind: Any) -> Any:
     try:
         return pa.array(values, kind)
     except UnicodeError:  # a lone surrogate, from JSON or from a file's name
-        return pa.array(list(map(_storable, values)), kind)
+        return pa.array(list(map(as_stored, values)), kind)
 
 
-def _storable(value: Any) -> Any:
+def as_stored(value: Any) -> Any:
     if isinstance(value, tuple):
-        return tuple(map(_storable, value))
-    return value.encode(errors="backslashreplace") if isinstance(value, str) else value
+        return tuple(map(as_stored, value))
+    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value

@@ -1,9 +1,11 @@
 """JSON Lines, read a row or a block of rows at a time."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from typing import Any
+
+import orjson
 
 from pivotmark.documents.blocks import Block, Failure, Numbered, documents_of, first_line
 from pivotmark.documents.columns import Columns
@@ -24,17 +26,22 @@ class Lines:
 
     def documents(self, columns: Columns) -> Numbered:
         for number, line in enumerate(self.lines, self.first):
-            if line is not None and not without_bom(line).strip():
+            if _is_blank(line):
                 continue
             place = f"{self.file}:{number}"
             try:
-                documents = row_documents(parse_line(line), place, columns)
+                documents = _documents(line, place, columns)
             except PivotmarkError as error:
                 documents = [Document(id=place, error=str(error))]
             except RecursionError:
                 documents = [Document(id=place, error="the row is nested too deeply")]
             for document in documents:
                 yield number, document
+
+    def only(self, numbers: Container[int]) -> "Lines":
+        """With the other lines left blank."""
+        kept = [line if n in numbers else b"" for n, line in enumerate(self.lines, self.first)]
+        return Lines(self.file, self.first, kept, self.size)
 
 
 def read(source: InputFile) -> Iterator[Document]:
@@ -48,7 +55,7 @@ def blocks(source: InputFile, size: int) -> Iterator[Block]:
         for line in utf8_lines(source):
             block.lines.append(line)
             block.size += MAX_BYTES + 1 if line is None else len(line)
-            blank = blank and line is not None and not without_bom(line).strip()
+            blank = blank and _is_blank(line)
             if block.size >= size:
                 yield block
                 block = Lines(source.name, block.first + len(block.lines), [])
@@ -61,6 +68,21 @@ def blocks(source: InputFile, size: int) -> Iterator[Block]:
         yield Failure(source.name, "the file holds no text")
     elif block.lines:
         yield block
+
+
+def _is_blank(line: bytes | None) -> bool:
+    return line is not None and not without_bom(line).lstrip()
+
+
+def _documents(line: bytes | None, place: str, columns: Columns) -> list[Document]:
+    """orjson is faster, but refuses NaN and lone surrogates, and rounds an id past 64 bits."""
+    try:
+        documents = row_documents(orjson.loads(line or b""), place, columns)
+        if not documents or "e+" not in (documents[0].row_name or ""):
+            return documents
+    except orjson.JSONDecodeError:
+        pass
+    return row_documents(parse_line(line), place, columns)
 
 
 def parse_line(line: bytes | None) -> Any:
