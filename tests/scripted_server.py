@@ -126,8 +126,8 @@ def rows(top):
 
 
 @contextmanager
-def scripted_server(*faults):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+def scripted_server(*faults, handler=Handler):
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         server.faults, server.requests, server.stopping = faults, [], threading.Event()
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()

@@ -8,8 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from pivotmark import Verifier
+from pivotmark.assist import races
 from pivotmark.assist.assistant import Assistant
 from pivotmark.assist.ngrams import NGRAMS, Ngrams
+from pivotmark.assist.served.reader import ServedReader
+from pivotmark.keys.secrecy import without_long_numbers
 
 SMALLEST = "HuggingFaceTB/SmolLM2-135M-Instruct"
 OPENING = 40  # the guessed prompt depends on no later token, so longer cuts share one reading
@@ -17,8 +20,11 @@ OPENING = 40  # the guessed prompt depends on no later token, so longer cuts sha
 
 def add_arguments(parser):
     parser.add_argument("--assist", default=SMALLEST)
+    parser.add_argument("--upstream", metavar="URL", help="a server whose first model assists")
     parser.add_argument("--cache", type=Path, default=Path("out/assist"))
     parser.add_argument("--wrong", action="store_true", help="give the assistant wrong rivals")
+    parser.add_argument("--rivals", type=int, default=races.RIVALS, help="groups kept at a step")
+    parser.add_argument("--listed", type=int, help="as from a server that lists only so many")
 
 
 def cut(opinion, length):
@@ -36,11 +42,26 @@ def made_wrong(opinions):
     return wrong
 
 
+def shortened(opinions, most):
+    def short(excerpts):
+        for each in opinions(excerpts):
+            rivals, log_probs = each.rivals[:, :most], each.rival_log_probs[:, :most]
+            yield replace(each, rivals=rivals, rival_log_probs=log_probs)
+
+    return short
+
+
 def reader_of(arguments):
     name = arguments.assist
-    reader = TableReader() if name == NGRAMS else KeptReader(name, arguments.cache)
+    if arguments.upstream:
+        reader = Served(arguments.upstream)
+    else:
+        reader = TableReader() if name == NGRAMS else KeptReader(name, arguments.cache)
     if arguments.wrong:
         reader.opinions = made_wrong(reader.opinions)
+    if arguments.listed:
+        reader.opinions = shortened(reader.opinions, arguments.listed)
+    races.RIVALS = arguments.rivals
     return reader
 
 
@@ -66,6 +87,20 @@ class TableReader(Assisting):
         self.opinions = Ngrams.load().opinions
 
 
+class Served(Assisting):
+    def __init__(self, url):
+        super().__init__(None)
+        self._reader, self._kept = ServedReader(url, None, without_long_numbers), {}
+        self.encode, self.to_send = self._reader.encode, self._reader.to_send
+
+    def opinions(self, excerpts):
+        for excerpt in excerpts:
+            name = excerpt.tokens.tobytes(), excerpt.before.tobytes(), excerpt.prompt
+            if name not in self._kept:
+                (self._kept[name],) = self._reader.opinions([excerpt])
+            yield self._kept[name]
+
+
 class KeptReader(Assisting):
     """A text that starts one already read is not read again, so give the longest first."""
 
@@ -75,6 +110,7 @@ class KeptReader(Assisting):
         super().__init__(name)
         self._reader = Reader.load(name)
         self.pieces, self.encode, self.tokens_asked = self._reader.pieces, self._reader.encode, 0
+        self.to_send = self._reader.to_send
         self._folder = folder / name.replace("/", "--")
         self._folder.mkdir(parents=True, exist_ok=True)
 

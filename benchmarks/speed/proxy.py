@@ -17,8 +17,8 @@ from contextlib import aclosing, contextmanager, suppress
 from pathlib import Path
 
 from pivotmark import Key
-from pivotmark.generate.upstream.backend import CHAT
 from pivotmark.upstream.client import Client, UpstreamError
+from pivotmark.upstream.openai_api import CHAT
 from tests.servers import llama_server
 
 STREAMS = 8

@@ -48,6 +48,9 @@ class MadeUpReader:
     def __init__(self, believes):
         self.believes, self.tokens_read = believes, 0
 
+    def to_send(self, text):
+        return text
+
     def encode(self, text):
         found = re.findall("|".join(sorted(PIECES, key=len, reverse=True)), text)
         return np.array([PIECES.index(piece) for piece in found], np.uint32)

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import tee
@@ -12,7 +13,7 @@ import numpy as np
 from pivotmark.arrays import Floats, TokenIds
 from pivotmark.assist.doubt import in_doubt, windows_of
 from pivotmark.assist.ngrams import NGRAMS, Ngrams, OnNgrams
-from pivotmark.assist.on_tokens import OnOtherTokens, OnTokens, first_tokens
+from pivotmark.assist.on_tokens import FirstTokens, OnOtherTokens, OnTokens
 from pivotmark.assist.on_words import OnWords
 from pivotmark.assist.races import Races, is_lost
 from pivotmark.assist.weighing import Window, assisted_score
@@ -32,17 +33,17 @@ Row = tuple[str | None, str | None]  # a document's text and its prompt
 
 
 class Assistant:
-    def __init__(self, name: str, keys: Sequence[Key], reader: Any = None) -> None:
-        """`keys` has one key of each unit that will be weighed."""
+    def __init__(self, name: str | None, keys: Sequence[Key], reader: Any = None) -> None:
+        """`keys` has one key of each unit that will be weighed. A served reader has no `name`."""
         kinds = ("words",) if name == NGRAMS else ("words", "tokens")
         for key in keys:
             if key.unit_kind not in kinds:
                 raise PivotmarkError(
-                    f"assistance by {name!r} needs a key on {' or '.join(kinds)}, and "
-                    f"{key.name!r} marks {key.unit_kind}"
+                    f"assistance by {repr(name) if name else 'a server'} needs a key on "
+                    f"{' or '.join(kinds)}, and {key.name!r} marks {key.unit_kind}"
                 )
         self._name, self._keys, self._running = name, keys, threading.Lock()
-        self._reader = reader or _load(name)
+        self._reader = reader or _load(name or "")
         self._weights = {
             key.unit: Weights.load(SHIPPED["ngram" if name == NGRAMS else key.unit.name])
             for key in keys
@@ -50,7 +51,7 @@ class Assistant:
         self._on_tokens = {k.unit: self._on_tokens_of(k.vocabulary) for k in keys if k.vocabulary}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Assistant, (self._name, self._keys)
+        return Assistant, (self._name, self._keys, None if self._name else self._reader)
 
     def assisted(
         self,
@@ -103,13 +104,12 @@ class Assistant:
                 advance(window.end - window.start)
 
     def _on_tokens_of(self, vocabulary: Vocabulary) -> Callable[[TokenIds, str | None], OnTokens]:
-        try:
-            vocabulary.require_same(self._name, "the assisting model")
-        except PivotmarkError:
-            pieces = Pieces.of(cast(TokenizerFile, vocabulary.source()))
-            table = first_tokens(pieces, self._reader.pieces)
-            return partial(OnOtherTokens, self._reader, pieces, table)
-        return OnTokens
+        if self._name:
+            with suppress(PivotmarkError):
+                vocabulary.require_same(self._name, "the assisting model")
+                return OnTokens
+        pieces = Pieces.of(cast(TokenizerFile, vocabulary.source()))
+        return partial(OnOtherTokens, self._reader, FirstTokens(pieces))
 
 
 def _load(name: str) -> Any:

@@ -32,32 +32,34 @@ class OnOtherTokens(OnTokens):
     """Where a token of each tokenizer starts at one place, the model's stand for the key's."""
 
     def __init__(
-        self, reader: "Reader", pieces: Pieces, table: Ints, ids: TokenIds, prompt: str | None
+        self, reader: "Reader", first_tokens: "FirstTokens", ids: TokenIds, prompt: str | None
     ) -> None:
-        """`pieces` are the key's, and `table` is from `first_tokens`."""
         super().__init__(ids, prompt)
-        self._reader, self._pieces, self._table = reader, pieces, table
+        self._reader, self._first_tokens, pieces = reader, first_tokens, first_tokens.ours
+        # A model may have rows beyond its tokenizer's, which spell nothing.
+        lengths = np.append(np.diff(pieces.bounds), 0).take(ids, mode="clip")
+        self._starts = np.concatenate([[0], lengths.cumsum()])
+        self._data = reader.to_send(_text(pieces.spelt(ids))).encode()
 
     def excerpt(self, start: int, end: int) -> Excerpt:
-        own = super().excerpt(start, end)
-        tokens, before = (self._reader.encode(self._text(ids)) for ids in (own.tokens, own.before))
-        return Excerpt(tokens, before, start, self._prompt)
+        earliest, first, last = self._starts[[max(start - OVERLAP, 0), start, end]]
+        before, own = (_text(self._data[a:b]) for a, b in ((earliest, first), (first, last)))
+        return Excerpt(self._reader.encode(own), self._reader.encode(before), start, self._prompt)
 
     def races(self, opinion: Opinion, start: int, end: int) -> Races:
-        ids = self._ids[start:end]
-        ids = ids[: np.argmax(np.append(ids >= len(self._pieces.endings), True))]  # that spell
-        ours, theirs = _starts(self._pieces, ids), _starts(self._reader.pieces, opinion.tokens)
-        _, units, steps = np.intersect1d(ours, theirs, return_indices=True)
-        names = self._table.take(candidates(opinion)[0], mode="clip")
+        ids, pieces = self._ids[start:end], opinion.pieces or self._reader.pieces
+        ours = self._starts[start:end] - self._starts[start]
+        _, units, steps = np.intersect1d(ours, _starts(pieces, opinion.tokens), return_indices=True)
+        names = self._first_tokens.of(pieces).take(candidates(opinion)[0], mode="clip")
         names[steps, 0] = ids[units]
         positions = np.zeros(len(names), np.int64)
         positions[steps] = start + units
         return _races(opinion, names, positions)[steps]
 
-    def _text(self, ids: TokenIds) -> str:
-        """With "?" for each byte of a broken character, so that the bytes keep their places."""
-        text = self._pieces.spelt(ids).decode(errors="surrogateescape")
-        return text.encode(errors="replace").decode()
+
+def _text(data: bytes) -> str:
+    """With "?" for each byte of a broken character, so that the bytes keep their places."""
+    return data.decode(errors="surrogateescape").encode(errors="replace").decode()
 
 
 def _races(opinion: Opinion, names: Ints, positions: Ints) -> Races:
@@ -73,15 +75,22 @@ def _starts(pieces: Pieces, ids: TokenIds) -> Ints:
     return lengths.cumsum() - lengths
 
 
-def first_tokens(ours: Pieces, theirs: Pieces) -> Ints:
-    """For each of their tokens, the longest of ours that it starts with. Then one NAMELESS."""
-    ids = {piece: token for token, piece in enumerate(_each(ours))}
+class FirstTokens:
+    """For each of a model's tokens, the longest of the key's that it starts with."""
 
-    def first(piece: bytes) -> int:
+    def __init__(self, ours: Pieces) -> None:
+        self.ours, self._ids = ours, {piece: token for token, piece in enumerate(_each(ours))}
+        self._last: tuple[Pieces, Ints] | None = None
+
+    def of(self, theirs: Pieces) -> Ints:
+        """By their id, and then one NAMELESS."""
+        if self._last is None or self._last[0] is not theirs:
+            self._last = theirs, np.array([*map(self._first, _each(theirs)), NAMELESS])
+        return self._last[1]
+
+    def _first(self, piece: bytes) -> int:
         prefixes = (piece[:length] for length in range(len(piece), 0, -1))
-        return next((ids[prefix] for prefix in prefixes if prefix in ids), NAMELESS)
-
-    return np.array([*map(first, _each(theirs)), NAMELESS])
+        return next((self._ids[prefix] for prefix in prefixes if prefix in self._ids), NAMELESS)
 
 
 def _each(pieces: Pieces) -> list[bytes]:

@@ -36,7 +36,8 @@ class OnWords:
     def __init__(
         self, reader: "Reader", scheme: Gumbel, text: str, ids: TokenIds, prompt: str | None
     ) -> None:
-        self._reader, self._scheme, self._prompt, self._text = reader, scheme, prompt, text
+        self._reader, self._scheme, self._prompt = reader, scheme, prompt
+        self._text = reader.to_send(text)
         self._offsets = WORDS.offsets(text, ids, np.arange(len(ids) + 1))
         self._clocks = WordClocks(scheme.source, ids)
 
@@ -46,7 +47,8 @@ class OnWords:
 
     def races(self, opinion: Opinion, start: int, end: int) -> Races:
         before = self._texts(start, end)[0].encode(errors="replace")
-        runners = runners_of(self._scheme, self._reader.pieces, before, candidates(opinion)[0])
+        pieces = opinion.pieces or self._reader.pieces
+        runners = runners_of(self._scheme, pieces, before, candidates(opinion)[0])
         return self._clocks.races(opinion, runners, start, end)
 
     def _texts(self, start: int, end: int) -> tuple[str, str]:

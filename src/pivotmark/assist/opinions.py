@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pivotmark.arrays import TokenIds
+from pivotmark.units.pieces import Pieces
 
 CANDIDATES = 32
 OVERLAP = 48  # tokens before an excerpt, read as its context
@@ -19,6 +20,7 @@ class Opinion:
     rival_log_probs: Any  # float32 [n, rivals]
     start: int  # about how many tokens of the document stand before
     informed: bool  # the model saw the real prompt
+    pieces: Pieces | None = None  # what its tokens spell, unless they are the reader's
 
 
 @dataclass(frozen=True, slots=True)

@@ -40,7 +40,8 @@ class Races:
 
 def is_lost(opinion: Opinion) -> bool:
     """Whether the model so seldom guesses the text that it is best ignored."""
-    return (opinion.log_probs > opinion.rival_log_probs[:, 0]).mean() < _FEWEST_GUESSED
+    guessed = opinion.log_probs > opinion.rival_log_probs[:, 0]
+    return not len(guessed) or guessed.mean() < _FEWEST_GUESSED
 
 
 def candidates(opinion: Opinion) -> tuple[Any, Any]:

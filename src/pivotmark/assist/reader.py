@@ -40,6 +40,10 @@ class Reader:
             spelt[special] = b""
         return Pieces.from_spellings(spelt)
 
+    def to_send(self, text: str) -> str:
+        """The text as the model may see it. This one runs here."""
+        return text
+
     def encode(self, text: str) -> TokenIds:
         text = text.encode(errors="replace").decode()
         ids = self._model.tokenizer.encode(text, add_special_tokens=False, verbose=False)

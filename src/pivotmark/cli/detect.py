@@ -13,6 +13,7 @@ from pivotmark.cli.options import (
     DEFAULT_ALPHA,
     DEFAULT_TEST,
     AlphaOption,
+    AssistingServerOption,
     AssistOption,
     ColumnOption,
     ExcludeOption,
@@ -47,6 +48,7 @@ def detect(
     test: TestOption = DEFAULT_TEST,
     alpha: AlphaOption = DEFAULT_ALPHA,
     assist: AssistOption = None,
+    upstream: AssistingServerOption = None,
     reference: Annotated[
         str | None,
         typer.Option(
@@ -104,6 +106,7 @@ def detect(
         test=test,
         alpha=alpha,
         assist=assist,
+        upstream=upstream,
         reference=None if reference is None else read_inputs([reference]),
         repair=not no_repair,
         exclude=read_excluded(exclude, column),

@@ -48,6 +48,15 @@ AssistOption = Annotated[
         "`ngrams` needs no model, and gains less.",
     ),
 ]
+AssistingServerOption = Annotated[
+    str | None,
+    typer.Option(
+        "--upstream",
+        metavar="URL",
+        help="A llama.cpp, vLLM or SGLang server whose model assists; --assist then names one of "
+        "its models. Text that is in doubt is sent there.",
+    ),
+]
 ColumnOption = Annotated[
     list[str] | None,
     typer.Option(

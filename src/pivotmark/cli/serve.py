@@ -10,6 +10,7 @@ from pivotmark.cli.options import (
     DEFAULT_ALPHA,
     DEFAULT_TEST,
     AlphaOption,
+    AssistingServerOption,
     AssistOption,
     KeysOption,
     SignerOption,
@@ -57,6 +58,7 @@ def serve(
     test: TestOption = DEFAULT_TEST,
     alpha: AlphaOption = DEFAULT_ALPHA,
     assist: AssistOption = None,
+    upstream: AssistingServerOption = None,
     signer: SignerOption = None,
 ) -> None:
     """Serve a page for checking texts and files, and an HTTP API."""
@@ -83,7 +85,7 @@ def serve(
     signing = Signer.load(signer) if signer or os.environ.get(SIGNER_VARIABLE) else None
 
     def verifier_of(keys: list[Key]) -> Verifier:
-        verifier = Verifier(keys, test=test, alpha=alpha, assist=assist)
+        verifier = Verifier(keys, test=test, alpha=alpha, assist=assist, upstream=upstream)
         if signing:
             verifier.guard.add(signing.secret_value())
             warn_of_uncommitted(keys)

@@ -49,6 +49,11 @@ def without_secret_like(text: str) -> str:
     return _SECRET_LIKE.sub(MASK * 8, text)
 
 
+def without_long_numbers(text: str) -> str:
+    """Masks every number that could be a short secret, so that no mask shows which one is."""
+    return re.sub(f"[0-9]{{{_SHORT},}}", lambda number: MASK * len(number[0]), text)
+
+
 class Secrets:
     """Masks these secrets wherever they stand, and any other in a key file's or engine's fields.
 

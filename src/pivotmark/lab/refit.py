@@ -51,14 +51,15 @@ _WORD_BATCHES, _WORD_STEPS, _NGRAM_STEPS = 3, 1500, 500
 
 
 def remembered(path: Path, reader: Reader, excerpts: list[Excerpt]) -> list[Opinion]:
+    names = [name for name in Opinion.__slots__ if name != "pieces"]
     if not path.exists():
         opinions = enumerate(reader.opinions(excerpts))
-        arrays = {f"{row}-{name}": part for row, o in opinions for name, part in asdict(o).items()}
+        arrays = {f"{row}-{n}": getattr(each, n) for row, each in opinions for n in names}
         with written_whole(path) as draft, draft.open("wb") as file:
             np.savez(file, **arrays)
     with np.load(path) as kept:
         rows = range(len(excerpts))
-        return [Opinion(*(kept[f"{row}-{n}"][()] for n in Opinion.__slots__)) for row in rows]
+        return [Opinion(*(kept[f"{row}-{n}"][()] for n in names)) for row in rows]
 
 
 def token_examples(cache: Path, rng: np.random.Generator) -> Iterator[Examples]:

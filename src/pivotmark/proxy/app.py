@@ -13,12 +13,12 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from pivotmark.generate.upstream.backend import CHAT, COMPLETIONS
 from pivotmark.proxy.completions import Completions
 from pivotmark.proxy.delivery import Delivery
 from pivotmark.proxy.errors import status_and_body
 from pivotmark.proxy.request import Request
 from pivotmark.upstream.client import Client
+from pivotmark.upstream.openai_api import CHAT, COMPLETIONS
 from pivotmark.web.gate import Gate
 from pivotmark.web.refusals import json_reply
 from pivotmark.web.settings import Settings

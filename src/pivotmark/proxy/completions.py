@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from pivotmark.generate.upstream.answer import MarkedAnswer, together
-from pivotmark.generate.upstream.backend import CHAT, COMPLETIONS, Backend
+from pivotmark.generate.upstream.backend import Backend
 from pivotmark.generate.upstream.server import Upstream
 from pivotmark.keys.current import CurrentKeys
 from pivotmark.proxy.errors import Refused
@@ -15,6 +15,7 @@ from pivotmark.proxy.metrics import ProxyMetrics
 from pivotmark.proxy.replies import FIELD, Streamed, WholeReply
 from pivotmark.proxy.request import Request
 from pivotmark.upstream.client import Client, Json, UpstreamFailure
+from pivotmark.upstream.openai_api import CHAT, COMPLETIONS
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pivotmark.documents.document import Document, Hashes
 from pivotmark.keys.key import Key
-from pivotmark.keys.secrecy import Secrets, is_key_file, without_secret_like
+from pivotmark.keys.secrecy import Secrets, is_key_file, without_long_numbers, without_secret_like
 
 _BEYOND_GUESSING = 500  # characters; an engine's settings take fewer
 
@@ -52,6 +52,10 @@ class Guard:
         # The hash of a file that holds little but a short secret could be searched.
         hashes = document.hashes() if len(text) >= _BEYOND_GUESSING else Hashes()
         return replace(document, text=text, sha256=None, before_masking=hashes)
+
+    def to_send(self, text: str) -> str:
+        """A text for a model's server, at the same length."""
+        return without_long_numbers(self._secrets.masked(text))
 
     def name(self, text: str) -> str:
         """A name to show. Strangers get names back from the service, and may try guesses there."""

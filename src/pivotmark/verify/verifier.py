@@ -36,9 +36,10 @@ class Verifier:
     """Checks documents for the mark of one key, or of any of several. Threads can share it.
 
     The chance that a document which owes nothing to the keys is "detected" is at most `alpha`,
-    over all keys and readings together. `assist` names a small model that weighs what is in doubt;
-    `reference` is a sample of the model's own marked text, which tells how much of a passage
-    survived editing; `repair` also tries the text with the damage of saving and pasting undone.
+    over all keys and readings together. `assist` names a small model that weighs what is in doubt,
+    and `upstream` is the URL of a server that runs it. `reference` is a sample of the model's own
+    marked text, which tells how much of a passage survived editing; `repair` also tries the text
+    with the damage of saving and pasting undone.
     `exclude` is supplied text, such as an assignment, whose quotations are left out of the check.
     A pickle of it, as a process pool makes, holds the keys.
     """
@@ -50,6 +51,7 @@ class Verifier:
         test: str = "auto",
         alpha: float = 1e-4,
         assist: str | None = None,
+        upstream: str | None = None,
         reference: Iterable[Checkable] | None = None,
         repair: bool = True,
         exclude: Checkable | Iterable[Checkable] = (),
@@ -65,9 +67,11 @@ class Verifier:
         self.reads_meaning = any(each.layer for each in self.keys)  # which is far slower
         # An id that one key's vocabulary lacks is only an unmarked token to that key.
         self._id_limit = max(each.id_limit for each in self.keys)
-        self._assistant = self._load_assistant(assist) if assist else None
-        if reference is not None:
+        self._assistant: Assistant | None = None
+        if reference is not None:  # first, since only its pivots count
             self._learn_reference(list(reference))
+        if assist or upstream:
+            self._assistant = self._load_assistant(upstream)
         self.excluded: list[Document] = []
         self._comparer: Comparer | None = None
         self._exclude(exclude)
@@ -224,12 +228,19 @@ class Verifier:
             self.excluded, self._comparer = [*self.excluded, *documents], None
             _ = self.comparer  # a useless source is refused now, not at the first document
 
-    def _load_assistant(self, name: str) -> "Assistant":
+    def _load_assistant(self, upstream: str | None) -> "Assistant":
         from pivotmark.assist.assistant import Assistant
 
         if parse(self.test)[0] == "assisted" and any(len(key.layers) > 1 for key in self.keys):
             raise PivotmarkError("the assisted test cannot judge a mark on meaning; use auto")
-        return Assistant(name, [key for key, *_ in self._keys_by_unit if key.layer != "meaning"])
+        keys = [key for key, *_ in self._keys_by_unit if key.layer != "meaning"]
+        if not upstream:
+            return Assistant(self.assist, keys)
+        from pivotmark.assist.served.reader import ServedReader
+
+        reader = ServedReader(upstream, self.assist, self.guard.to_send)
+        self.assist = reader.model
+        return Assistant(None, keys, reader)
 
     def _learn_reference(self, documents: list[Checkable]) -> None:
         """Keep the sample's law under each key that marked it."""

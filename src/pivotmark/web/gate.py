@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from pivotmark.upstream.blocking import UpstreamUnusable
 from pivotmark.web.access import Access
 from pivotmark.web.capacity import Capacity
 from pivotmark.web.metrics import RequestMetrics
@@ -47,6 +48,10 @@ class Gate(ABC):
             await self._serve(scope, receive, send_and_count)
         except HTTPException as error:
             await self._refusal(error)(scope, receive, send_and_count)
+        except UpstreamUnusable as error:
+            log_failure(error)
+            failure = HTTPException(502, "the assisting model's server failed; nothing was checked")
+            await self._refusal(failure)(scope, receive, send_and_count)
         except Exception as error:
             log_failure(error)
             failure = HTTPException(500, "the request failed inside the service")

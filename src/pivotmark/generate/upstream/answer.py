@@ -14,7 +14,6 @@ from typing import Any
 import numpy as np
 
 from pivotmark.generate.upstream.backend import (
-    CHAT,
     Backend,
     Continuation,
     Partial,
@@ -24,6 +23,7 @@ from pivotmark.generate.upstream.backend import (
 from pivotmark.generate.upstream.choosers import Chooser, Choosers, Chosen, new_seed
 from pivotmark.generate.upstream.stops import Stops
 from pivotmark.upstream.client import Client, Json, UpstreamError, UpstreamFailure
+from pivotmark.upstream.openai_api import CHAT
 
 _REASONING_FIELDS = ("reasoning_content", "reasoning")
 _CALL_FIELDS = ("tool_calls", "function_call")

@@ -9,7 +9,6 @@ from typing import Any, ClassVar, NamedTuple, Self
 from pivotmark.errors import PivotmarkError
 from pivotmark.upstream.client import Client, Json
 
-CHAT, COMPLETIONS = "/v1/chat/completions", "/v1/completions"
 # Below this temperature or top-p, nearly every step has a single candidate.
 LEAST_CHOICE = 0.1
 

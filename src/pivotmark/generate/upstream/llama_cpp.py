@@ -24,6 +24,7 @@ from pivotmark.generate.upstream.backend import (
 )
 from pivotmark.generate.upstream.slots import Slots
 from pivotmark.upstream.client import Client, Json
+from pivotmark.upstream.llama_cpp import ONE_TOKEN, piece_of, render
 
 CANDIDATES = 40  # the server's default top-k, so as a rule all of them
 _NOT_FOR_A_STEP = frozenset(
@@ -31,17 +32,11 @@ _NOT_FOR_A_STEP = frozenset(
 )
 _FIELDS = ["tokens", "stop_type", "truncated", "completion_probabilities"]
 _FIRST_FIELDS = [*_FIELDS, "model", "timings/cache_n"]
-_STEP = {
-    "n_predict": 1,
-    "n_cmpl": 1,
-    "stream": False,
-    "stop": ["\U0010ffff"],  # never written; with no stop at all the server would use its own
+_STEP = ONE_TOKEN | {
     "cache_prompt": True,
     "n_probs": CANDIDATES,
     "post_sampling_probs": True,
     "return_tokens": True,
-    # The default parser fails on a token that begins inside a character. This one reads nothing.
-    "chat_parser": '{"parsers":[{"type":"epsilon"}],"rules":{},"root":0}',
     "response_fields": _FIELDS,
 }
 # For a token that ends inside a character, the server lists no probabilities.
@@ -78,7 +73,7 @@ class LlamaCpp(Backend):
                 "start it with --no-cache-idle-slots"
             )
         self.reasons = bool(_REASONING.search(props.get("chat_template", "")))
-        self._call_opening = await template.call_opening(partial(_render, client), model)
+        self._call_opening = await template.call_opening(partial(render, client), model)
         self.call_markers = template.call_markers(self._call_opening)
         await self._check_probabilities(client, model)
         return self
@@ -126,9 +121,9 @@ class LlamaCpp(Backend):
         if "messages" not in body:
             prompt = body["prompt"]
         elif begun.tokens > 1:  # more than its one token of prose: a reasoning block, if empty
-            prompt = await template.prompt_with(partial(_render, client), body, begun)
+            prompt = await template.prompt_with(partial(render, client), body, begun)
         else:
-            prompt = await _render(client, body) + begun.prose
+            prompt = await render(client, body) + begun.prose
         text = {"model": body.get("model"), "content": prompt, "add_special": True}
         ids = (await client.call("/tokenize", text))["tokens"]
         request = {name: value for name, value in body.items() if name not in _NOT_FOR_A_STEP}
@@ -141,10 +136,6 @@ class LlamaCpp(Backend):
     def call_request(self, body: Json, begun: Partial) -> Json:
         # "required" puts the grammar of calls in force from the start, and not from a marker on.
         return begun.continued(body, self._call_opening) | {"tool_choice": "required"}
-
-
-async def _render(client: Client, body: Json) -> str:
-    return (await client.call("/apply-template", body))["prompt"]
 
 
 class _Ids(Continuation):
@@ -186,6 +177,6 @@ class _Ids(Continuation):
     async def _piece(self, token: int) -> bytes:
         if token not in self._pieces:
             body = {"model": self._request.get("model"), "content": [token], "with_pieces": True}
-            piece = (await self._client.call("/tokenize", body, midway=True))["tokens"][0]["piece"]
-            self._pieces[token] = piece.encode() if isinstance(piece, str) else bytes(piece)
+            [found] = (await self._client.call("/tokenize", body, midway=True))["tokens"]
+            self._pieces[token] = piece_of(found)
         return self._pieces[token]

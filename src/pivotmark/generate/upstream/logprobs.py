@@ -6,19 +6,17 @@ touches. Between those, the ratios are known. Any other token stands whenever th
 """
 
 import math
-import re
 from abc import abstractmethod
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from pivotmark.generate.upstream.backend import Continuation, ServerStep, Token
 from pivotmark.upstream.client import Json
+from pivotmark.upstream.openai_api import NOT_TEXT
 
 LISTED = 20  # the most that the OpenAI API gives
 _ROUNDING = 1e-3
 _LONGEST_RUN = 8  # tokens
-# What may be a special token, such as the end of the answer, or a server's name for bytes.
-_NOT_TEXT = re.compile(r"<.+>|\[[A-Z/_]+\]|bytes:.+|token_id:.+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +48,7 @@ class Shaping:
         candidates: dict[str, float] = {}
         total = sum(after)
         for text, weight, is_known in zip(texts[:count], after, untouched, strict=False):
-            is_plain = _can_end_prompt(text) and not _NOT_TEXT.fullmatch(text)
+            is_plain = _can_end_prompt(text) and not NOT_TEXT.fullmatch(text)
             if is_known and is_plain and weight and texts.count(text) == 1:
                 candidates[text] = weight / total
         return candidates

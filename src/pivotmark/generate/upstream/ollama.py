@@ -9,7 +9,6 @@ import orjson
 
 from pivotmark.generate.upstream import template
 from pivotmark.generate.upstream.backend import (
-    CHAT,
     Backend,
     CannotMark,
     Obstacle,
@@ -18,6 +17,7 @@ from pivotmark.generate.upstream.backend import (
 )
 from pivotmark.generate.upstream.logprobs import LISTED, Sampled, Shaping, TextContinuation
 from pivotmark.upstream.client import Client, Json
+from pivotmark.upstream.openai_api import CHAT
 
 _DEFAULTS = {"top_k": 40, "repeat_penalty": 1.1, "repeat_last_n": 64}
 _OPENAI_DEFAULTS = {"temperature": 1.0, "top_p": 1.0}

@@ -5,17 +5,10 @@ import math
 import re
 from collections.abc import Awaitable, Callable
 
-from pivotmark.generate.upstream.backend import (
-    CHAT,
-    COMPLETIONS,
-    Backend,
-    CannotMark,
-    Obstacle,
-    Partial,
-    offers_tools,
-)
+from pivotmark.generate.upstream.backend import Backend, CannotMark, Obstacle, Partial, offers_tools
 from pivotmark.generate.upstream.logprobs import LISTED, Sampled, Shaping, TextContinuation
 from pivotmark.upstream.client import Client, Json
+from pivotmark.upstream.openai_api import CHAT, COMPLETIONS
 
 _QUESTION = {"role": "user", "content": "Tell me a story."}
 # A penalty would miss the tokens that have become prompt, a grammar would start anew at each step,

@@ -1,0 +1,1 @@
+"""The provider's own model as the assistant, behind its server."""
