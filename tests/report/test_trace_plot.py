@@ -10,6 +10,7 @@ def test_a_short_passage_stands_out_of_a_long_text():
     assert len(bars) <= MOST_BARS + 2
     assert [bar.left for bar in bars if bar.height > chance] == [80_400 / 160_000]
     assert bars[-1].left + bars[-1].width <= 1
+    assert [bar.left for bar in bars if bar.marked] == [80_400 / 160_000]
 
 
 def test_a_thin_mark_points_up():

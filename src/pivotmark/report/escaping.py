@@ -14,6 +14,8 @@ _DIRECTION = re.compile(r"[\u202a-\u202c\u2066-\u2069]")
 
 def printable(text: str, *, keep: str = "") -> str:
     r"""Spell out unsafe characters (as in \x1b), apart from those in `keep`."""
+    if text.isprintable():
+        return text
     safe = _UNSAFE.sub(lambda found: c if (c := found[0]) in keep else ascii(c)[1:-1], text)
     return safe + _missing_ends(safe.rpartition("\n")[2])
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
+from markupsafe import Markup
 
 from pivotmark.arrays import Floats, Ints
 
@@ -22,17 +24,31 @@ class Bar(NamedTuple):
     left: float
     width: float
     height: float
+    marked: bool  # whether its middle lies in a passage
 
 
 class Plot(NamedTuple):
     bars: list[Bar]
     chance: float  # the height that a bar of unmarked text seldom passes
 
+    def rectangles(self, zero: float, reach: float) -> Markup:
+        """As SVG, tallest last. The baseline and a full bar's height are in per cent."""
+        drawn = []
+        for left, width, height, marked in sorted(self.bars, key=itemgetter(2)):
+            kind = ("up" if height > 0 else "down") + " marked" * marked
+            wide, tall = max(100 * width - 0.15, 0.6), round(reach * abs(height), 1)
+            drawn.append(
+                f'<rect class="{kind}" x="{min(100 * left, 100 - wide):.2f}%" width="{wide:.2f}%" '
+                f'y="{zero - tall * (height > 0):.1f}%" height="{tall}%"/>'
+            )
+        return Markup("\n".join(drawn))
+
 
 def plot(offsets: Ints, pivots: Floats, length: int, edges: Sequence[int] = ()) -> Plot | None:
     """How far each run of pivots lies above chance, in standard deviations.
 
-    Runs break at `edges`, so that a short passage is not lost in a long text's wide bars.
+    `edges` are each passage's start and end. Runs break there, so that a short passage is not lost
+    in a long text's wide bars.
     """
     if len(offsets) < 2 * FEWEST_TOKENS_PER_BAR:
         return None
@@ -42,8 +58,11 @@ def plot(offsets: Ints, pivots: Floats, length: int, edges: Sequence[int] = ()) 
     deviations = sums / np.sqrt(np.diff(firsts, append=len(offsets))) / _LOGISTIC_DEVIATION
     scale = max(_SMALLEST_SCALE, float(deviations.max()))
     sides = np.append(offsets[firsts], offsets[-1] + 1) / length
-    rows = np.column_stack([sides[:-1], np.diff(sides), np.clip(deviations / scale, -1, 1)])
-    return Plot([Bar(*row) for row in rows.tolist()], _CHANCE / scale)
+    lefts, widths = sides[:-1], sides[1:] - sides[:-1]
+    middles = (lefts + widths / 2) * length
+    begun, ended = (np.searchsorted(sorted(edges[n::2]), middles, "right") for n in (0, 1))
+    columns = lefts, widths, np.maximum(deviations / scale, -1), begun > ended
+    return Plot(list(map(Bar, *(column.tolist() for column in columns))), _CHANCE / scale)
 
 
 def _firsts(count: int, breaks: list[int]) -> list[int]:
