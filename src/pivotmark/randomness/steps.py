@@ -1,7 +1,7 @@
 """Which tokens are scored: those with a context, and each repeat only once."""
 
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -38,7 +38,7 @@ class StreamBatch(TokenBatch):
         self.carried, self.unseen = carried, unseen
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # not frozen, since that is slow to build
 class Steps:
     """Chosen tokens of a batch; document d owns `at[bounds[d]:bounds[d + 1]]`."""
 
@@ -98,7 +98,9 @@ class Steps:
         else:
             at = self.at[self.unseen(rule, self.map(identity))]
             bounds = np.array([0, len(at)])
-        return replace(self, at=at, bounds=bounds, rule=rule)
+        return Steps(
+            self.ids, self.origins, self.width, at, bounds, rule, self.unseen, self.contexts
+        )
 
     def positions(self) -> Ints:
         """Each step's token index within its document."""

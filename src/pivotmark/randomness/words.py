@@ -1,7 +1,6 @@
 """The numbers of the mark on words, version 1: a stem's, in its context (docs/formats.md)."""
 
 import hashlib
-from dataclasses import replace
 
 import numpy as np
 
@@ -33,9 +32,10 @@ class WordSource(Native):
         return batch.once(self._rule, lambda: self.every_step(batch).distinct(pair_identity))
 
     def every_step(self, batch: TokenBatch) -> Steps:
-        contexts = as_rows(_contexts(batch.ids, batch.bounds, self.width))
-        stems = (batch.ids >> STEM_SHIFT).view(np.uint32)
-        return replace(Steps.every(batch, 0, 0), ids=stems, contexts=contexts, rule=self._rule)
+        steps = Steps.every(batch, 0, 0)
+        steps.contexts = as_rows(_contexts(batch.ids, batch.bounds, self.width))
+        steps.ids, steps.rule = (batch.ids >> STEM_SHIFT).view(np.uint32), self._rule
+        return steps
 
 
 def as_rows(contexts: Ints) -> TokenIds:

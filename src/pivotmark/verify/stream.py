@@ -71,17 +71,17 @@ class Stream:
         lane, key, process = min(long_enough or tracks, key=lambda track: track[2].log_pvalue)
         alarms = [alarm for lane in self._lanes for alarm in lane.alarms.values()]
         alarms.sort(key=lambda alarm: (alarm.character or 0, alarm.token, alarm.key))
-        return Result(
-            id=None,
-            verdict="detected" if alarms else "not_detected" if long_enough else "too_short",
-            log10_pvalue=min(process.log_pvalue + self._cost, 0.0) / _LN_10,
-            test=TEST_NAME,
-            tokens=lane.tokens,
-            scored_tokens=process.scored,
-            alpha=self._alpha,
-            alarms=tuple(alarms),
-            **(key_fields(key) if alarms or len(tracks) == 1 else {}),
-        )
+        fields = {
+            "id": None,
+            "verdict": "detected" if alarms else "not_detected" if long_enough else "too_short",
+            "log10_pvalue": min(process.log_pvalue + self._cost, 0.0) / _LN_10,
+            "test": TEST_NAME,
+            "tokens": lane.tokens,
+            "scored_tokens": process.scored,
+            "alpha": self._alpha,
+            "alarms": tuple(alarms),
+        }
+        return Result.of(fields | key_fields(key) if alarms or len(tracks) == 1 else fields)
 
     def _expect(self, *, of_text: bool) -> None:
         if self._finished:

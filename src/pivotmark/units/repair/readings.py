@@ -1,7 +1,7 @@
 """Which readings of a text are worth testing, and the share of false alarms that each may raise."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import compress
 from operator import add
 from typing import NamedTuple
@@ -33,7 +33,7 @@ class _Piece(NamedTuple):
     text: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # not frozen, since that is slow to build
 class Reading:
     """One guess at what the model wrote."""
 
@@ -67,7 +67,7 @@ class Reading:
         return mapped
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class _ClearedReading(Reading):
     """A reading of what is left of the text without its clutter."""
 
@@ -156,9 +156,9 @@ def _weighed(text: str, repaired: list[Reading]) -> list[Reading]:
     for reading in repaired:
         if reading.repairs:
             distinct.setdefault(reading.repairs, reading)
-    shares = zip(_SHARES[len(distinct)], distinct.values(), strict=True)
-    others = [replace(reading, weight=(1 - _AS_GIVEN) * share) for share, reading in shares]
-    return [Reading.as_given(text, _AS_GIVEN if others else 1.0), *others]
+    for share, reading in zip(_SHARES[len(distinct)], distinct.values(), strict=True):
+        reading.weight = (1 - _AS_GIVEN) * share
+    return [Reading.as_given(text, _AS_GIVEN if distinct else 1.0), *distinct.values()]
 
 
 def _read(text: str, plan: list[_Piece], *, keep_typography: bool) -> Reading:

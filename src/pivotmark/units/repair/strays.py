@@ -6,12 +6,13 @@ Everything between two words is a gap, and each gap is cut back to what prose wo
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import accumulate
 
 from pivotmark.units.repair.draft import Edit
 from pivotmark.units.repair.words import LINKS
 from pivotmark.units.unicode import table
 
-_GAP = re.compile(r"(?:[^\w\n]|[_¹²³⁰-⁹])+")
+_GAP = re.compile(r"((?:[^\w\n]|[_¹²³⁰-⁹])++)")
 _MARK = re.compile(r"\*\*|.")
 _CHINESE = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 _CHINESE_MARKS = "，。、；：！？（）《》「」『』"
@@ -26,7 +27,7 @@ _OPENED_BY = {")": "(", '"': ' "', "'": " '"}
 _MARKUP = re.compile(r"^(?:#{1,6}|[-*]) ")
 _AFTER_LINK = re.compile(rf" (?:{'|'.join(LINKS)})([_|~*+·•^=#])[a-z]")
 _CAPITAL_INSIDE = re.compile("[a-z][A-Z]")
-_LONE_LETTER = re.compile(r"(?<=[\0-\x7f])[^\W\d\0-\u036f\u1e00-\u1eff](?=[\0-\x7f])")
+_LONE_LETTER = re.compile(r"[^\0-\u036f\u1e00-\u1eff\W\d](?<=[\0-\x7f].)(?=[\0-\x7f])")
 _ACCENTED = re.compile("[\xc0-\u024f\u1e00-\u1eff]")
 
 
@@ -38,14 +39,15 @@ def foreign_letters(text: str) -> Iterator[Edit]:
 def accents(text: str) -> Iterator[Edit]:
     """Accents that were strewn over English, which shows by its many "th"."""
     found = list(_ACCENTED.finditer(text))
-    if 100 * min(len(found), text.lower().count("th")) > len(text):
+    if 100 * len(found) > len(text) and 100 * text.lower().count("th") > len(text):
         bare = table().decomposed.as_dict() | {ord("ı"): "i"}
         yield from ((*letter.span(), letter[0].translate(bare)[0]) for letter in found)
 
 
 def stray_symbols(text: str) -> Iterator[Edit]:
-    gaps = list(_GAP.finditer(text))
-    seen = Counter(gap[0] for gap in gaps)
+    parts = _GAP.split(text)
+    gaps, edges = parts[1::2], list(accumulate(map(len, parts)))
+    seen = Counter(gaps)
     surplus = _overused(seen)
     chinese = len(_CHINESE.findall(text))
     # Where spaces are rare, symbols stand in for them.
@@ -53,8 +55,9 @@ def stray_symbols(text: str) -> Iterator[Edit]:
     after_links = Counter(_AFTER_LINK.findall(text))
     for_spaces = {gap for gap, count in after_links.items() if count > max(seen[gap] / 20, 1)}
     keeps_case = not text.islower() and len(_CAPITAL_INSIDE.findall(text)) < len(text) / 200
-    for found in gaps:
-        (start, end), gap = found.span(), found[0]
+    for index in [index for index, gap in enumerate(gaps) if gap != " " or chinese]:
+        start, end = edges[2 * index : 2 * index + 2]
+        gap = given = gaps[index]
         before, after = text[start - 1 : start] or "\n", text[end : end + 1] or "\n"
         in_chinese = chinese and (_CHINESE.match(before) or _CHINESE.match(after))
         if gap == " " and not in_chinese:
@@ -64,8 +67,8 @@ def stray_symbols(text: str) -> Iterator[Edit]:
         if in_chinese:
             yield start, end, "".join(c for c in gap if c in _USUAL and c != " ")
             continue
-        if " " not in gap and (found[0] in for_spaces or (spaceless and gap != found[0])):
-            gap = gap * (found[0] not in for_spaces) + " "
+        if " " not in gap and (given in for_spaces or (spaceless and gap != given)):
+            gap = gap * (given not in for_spaces) + " "
         behind = text[max(start - 120, 0) : start] or "\n"
         yield start, end, _mended(gap, behind, after, keeps_case)
 

@@ -6,6 +6,7 @@ True
 """
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,8 @@ from pivotmark.units.words.reader import IDS_HELD_BACK, IDS_PER_BYTE, ReadingSta
 from pivotmark.units.words.whole import read_each
 from pivotmark.wrapping import to_int64
 
+_START = ReadingState()
+
 
 class Words(Unit):
     name = "word"
@@ -30,9 +33,9 @@ class Words(Unit):
 
     def encode(self, texts: Sequence[str]) -> TokenBatch:
         written = [_utf8(text) for text in texts]
-        ends = np.cumsum([0, *map(len, written)])
+        ends = np.array([0, *accumulate(map(len, written))])
         data = np.frombuffer(b"".join(written), np.uint8)
-        return TokenBatch(*read_each(folding(), ReadingState(), data, ends, _room(data)))
+        return TokenBatch(*read_each(folding(), _START, data, ends, _room(data)))
 
     def examine(self, text: str) -> Examination:
         return examine_words(text)
@@ -40,11 +43,17 @@ class Words(Unit):
     def offsets(self, text: str, ids: TokenIds, indices: Ints) -> Ints:
         return _edges(text)[0][indices]
 
+    def offsets_of_many(
+        self, batch: TokenBatch, rows: list[int], texts: list[str], indices: list[list[int]]
+    ) -> list[list[int]]:
+        each = zip(rows, texts, indices, strict=True)
+        return [_kept_edges(batch, row, text)[0].take(own).tolist() for row, text, own in each]
+
     def breaks(self, batch: TokenBatch, texts: Sequence[str | None]) -> Bytes:
         breaks = np.zeros(len(batch.ids), np.uint8)
         for row, text in enumerate(texts):
             if text is not None:
-                breaks[batch.bounds[row] : batch.bounds[row + 1]] = _edges(text)[1]
+                breaks[batch.bounds[row] : batch.bounds[row + 1]] = _kept_edges(batch, row, text)[1]
         return breaks
 
     def growing(self) -> "GrowingWords":
@@ -58,7 +67,7 @@ class GrowingWords:
     """Holds back only a word that may still go on."""
 
     def __init__(self) -> None:
-        self._reader = ReadingState()
+        self._reader = _START
 
     def add(self, text: str, *, final: bool = False) -> tuple[TokenIds, Ints]:
         self._reader, ids, places = _placed(self._reader, text, final)
@@ -80,7 +89,11 @@ def _placed(reader: ReadingState, text: str, final: bool) -> tuple[ReadingState,
 
 
 def _edges(text: str) -> tuple[Ints, Bytes]:
-    return edges(code_points(text), _placed(ReadingState(), text, True)[2])
+    return edges(code_points(text), _placed(_START, text, True)[2])
+
+
+def _kept_edges(batch: TokenBatch, row: int, text: str) -> tuple[Ints, Bytes]:
+    return batch.once((_edges, row), lambda: _edges(text))
 
 
 @interpretable
