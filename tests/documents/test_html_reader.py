@@ -86,3 +86,10 @@ def test_a_frame_that_was_saved_beside_the_page_is_in_doubt():
 )
 def test_a_page_that_cannot_be_read_is_named(markup, cause):
     assert cause in read(markup).error
+
+
+def test_a_rule_on_later_siblings_holds_past_thousands_of_them():
+    page = "<style>h1 ~ p {display: none}</style><p>before</p><h1>Title</h1>"
+    document = read("a.html", page + "<div>line</div>" * 3000 + "<p>after</p>")
+    assert document.text.startswith("before")
+    assert hidden(document) == len("after")

@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from itertools import islice
 from math import comb
 from typing import Any
 from xml.etree.ElementTree import Element
@@ -23,6 +24,19 @@ _OLD_ATTRIBUTES = {"bgcolor": "background-color", "color": "color", "text": "col
 _NOT_A_WIDE_SCREEN = re.compile(r"print|speech|max-|prefers-|forced-|\bnot\b|<")
 _ANY_ANCESTOR = re.compile(r"(?<=[^\s>+~,])\s+(?=[^\s>+~,])")
 _ANY_RELATIVE = re.compile(r"~[^=]|:has\(|\sof\s")
+
+
+class _Wrapped(cssselect2.ElementWrapper):
+    """cssselect2 keeps a tuple of earlier siblings for each element. Here they share one list."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._siblings: list[_Wrapped] = self.previous._siblings if self.previous else []
+        self._siblings.append(self)
+
+    @property
+    def previous_siblings(self) -> Iterator["_Wrapped"]:
+        return islice(self._siblings, self.index)
 
 
 class Styles:
@@ -48,7 +62,7 @@ class Styles:
         matcher, matched = cssselect2.Matcher(), {}
         for selector, declared in rules:
             matcher.add_selector(selector, declared)
-        for element in cssselect2.ElementWrapper.from_html_root(root).iter_subtree():
+        for element in _Wrapped.from_html_root(root).iter_subtree():
             if found := matcher.match(element):  # the weakest comes first
                 matched[element.etree_element] = [each for rule in found for each in rule[3]]
             if time.thread_time() > self._deadline:

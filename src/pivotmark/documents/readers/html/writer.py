@@ -21,6 +21,7 @@ _GAPS = dict.fromkeys(("li", "tr", *_CELLS), _LINE) | dict.fromkeys(
 _SPACES = re.compile(r"[ \t\r\f]{2,}|[\t\r\f]")
 _BREAK = re.compile(r" ?\n[ \n]*")
 _BR = "\0"  # stands for <br> until the source's own white space is collapsed
+_AT_BR = re.compile(f"[ \n]?{_BR}[ \n]?")
 
 
 @dataclass(slots=True)
@@ -108,8 +109,9 @@ class BlockBuilder:
     def _end_block(self, gap: int) -> None:
         # A line end in the source stays: renderers keep the model's, and repair undoes others.
         if self._runs:
-            text = _BREAK.sub("\n", _SPACES.sub(" ", inline(self._runs)))
-            self._write(re.sub(f"[ \n]?{_BR}[ \n]?", "\n", text).strip(" \n"))
+            text = _SPACES.sub(" ", inline(self._runs))
+            text = _BREAK.sub("\n", text) if "\n" in text else text
+            self._write((_AT_BR.sub("\n", text) if _BR in text else text).strip(" \n"))
         self._gap = max(self._gap, gap)
 
     def _write(self, text: str) -> None:
