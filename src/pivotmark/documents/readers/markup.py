@@ -1,12 +1,14 @@
 """XML as office files hold it. Namespaces are ignored, since each format has several sets."""
 
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from urllib.parse import unquote
 
 from lxml.etree import _Element as Element
 
 from pivotmark.documents.readers.blocks import require_few
+
+_LONGEST_DESCENT = 20  # styles based on one another
 
 
 def name_of(element: Element) -> str:
@@ -15,7 +17,9 @@ def name_of(element: Element) -> str:
 
 def find(element: Element | None, path: str) -> Element | None:
     for name in path.split("/"):
-        element = None if element is None else next(element.iterchildren("{*}" + name), None)
+        if element is None:
+            break
+        element = next(element.iterchildren("{*}" + name), None)
     return element
 
 
@@ -35,6 +39,17 @@ def within(parent: Element, name: str) -> Iterator[Element]:
     """The nearest descendants of this name: other elements may wrap a table's rows and cells."""
     for child in parent:
         yield from [child] if name_of(child) == name else within(child, name)
+
+
+def inherited(
+    style: Element | None, parent_of: Callable[[Element], Element | None]
+) -> Iterator[Element]:
+    """A style, then the one that it is based on, and so on. A file may hold a loop of them."""
+    for _ in range(_LONGEST_DESCENT):
+        if style is None:
+            return
+        yield style
+        style = parent_of(style)
 
 
 def with_ancestors(contents: Iterable[Element]) -> set[Element]:

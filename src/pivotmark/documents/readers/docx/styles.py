@@ -7,10 +7,9 @@ from lxml.etree import _Element as Element
 
 from pivotmark.documents.readers.blocks import heading, item
 from pivotmark.documents.readers.look import WHITE, Appearance, hex_colour
-from pivotmark.documents.readers.markup import attribute, find, name_of, whole_number
+from pivotmark.documents.readers.markup import attribute, find, inherited, name_of, whole_number
 
 _LEVELS = 9
-_LONGEST_DESCENT = 20  # styles based on one another
 _SWITCHES = {"b": "bold", "i": "italic", "vanish": "removed"}
 _HIGHLIGHTS = {"white": WHITE, "black": (0, 0, 0)}
 _NARROWEST = 10  # per cent of the usual width of letters
@@ -82,17 +81,17 @@ class Styles:
         """Its look, heading mark and list, and whether it shades, with what it inherits."""
         if name not in self._known:
             changes: Changes = {}
-            style, list_id, shades = self._styles.get(name or ""), None, False
-            level = re.fullmatch(r"(?i)heading ([1-6])", attribute(find(style, "name")) or "")
-            for _ in range(_LONGEST_DESCENT):
-                if style is None:
-                    break
+            own, list_id, shades = self._styles.get(name or ""), None, False
+            level = re.fullmatch(r"(?i)heading ([1-6])", attribute(find(own, "name")) or "")
+            for style in inherited(own, self._based_on):
                 changes = _shading(find(style, "pPr/shd")) | _changes(find(style, "rPr")) | changes
                 list_id = list_id or attribute(find(style, "pPr/numPr/numId"))
                 shades = shades or any(map(_shading, style.iter("{*}shd")))
-                style = self._styles.get(attribute(find(style, "basedOn")) or "")
             self._known[name] = changes, heading(int(level[1])) if level else "", list_id, shades
         return self._known[name]
+
+    def _based_on(self, style: Element) -> Element | None:
+        return self._styles.get(attribute(find(style, "basedOn")) or "")
 
     def table(self, properties: Element | None, around: Appearance) -> Appearance:
         shades = self._style(attribute(find(properties, "tblStyle")))[3]

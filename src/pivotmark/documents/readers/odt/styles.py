@@ -6,10 +6,9 @@ from typing import Any
 from lxml.etree import _Element as Element
 
 from pivotmark.documents.readers.look import WHITE, Appearance, hex_colour
-from pivotmark.documents.readers.markup import attribute, find, name_of, whole_number
+from pivotmark.documents.readers.markup import attribute, find, inherited, name_of, whole_number
 
 _FAMILIES = {"p": "paragraph", "h": "paragraph", "span": "text", "a": "text"}
-_LONGEST_DESCENT = 20  # styles based on one another
 _SIZE = re.compile(r"(\d{1,4}(?:\.\d+)?)(pt|%)")
 _BOLD = ("bold", "600", "700", "800", "900")
 
@@ -51,19 +50,18 @@ class Styles:
         """A style's settings, with those that it inherits."""
         if (family, name) not in self._known:
             settings: dict[str, str] = {}
-            style = self._styles.get((family, name))
-            for _ in range(_LONGEST_DESCENT):
-                if style is None:
-                    break
+            for style in inherited(self._styles.get((family, name)), self._based_on):
                 own = {
                     key.rpartition("}")[2]: value for group in style for key, value in group.items()
                 }
                 if attribute(find(style, "graphic-properties"), "fill") not in (None, "none"):
                     own["background-color"] = own.get("fill-color", "a pattern")
                 settings = own | settings
-                style = self._styles.get((family, attribute(style, "parent-style-name")))
             self._known[family, name] = settings
         return self._known[family, name]
+
+    def _based_on(self, style: Element) -> Element | None:
+        return self._styles.get((attribute(style, "family"), attribute(style, "parent-style-name")))
 
 
 def _changes(settings: dict[str, str], around: Appearance, emphasises: bool) -> dict[str, Any]:
