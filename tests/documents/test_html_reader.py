@@ -90,6 +90,6 @@ def test_a_page_that_cannot_be_read_is_named(markup, cause):
 
 def test_a_rule_on_later_siblings_holds_past_thousands_of_them():
     page = "<style>h1 ~ p {display: none}</style><p>before</p><h1>Title</h1>"
-    document = read("a.html", page + "<div>line</div>" * 3000 + "<p>after</p>")
+    document = read(page + "<div>line</div>" * 3000 + "<p>after</p>")
     assert document.text.startswith("before")
     assert hidden(document) == len("after")
