@@ -89,7 +89,8 @@ def _placed(reader: ReadingState, text: str, final: bool) -> tuple[ReadingState,
 
 
 def _edges(text: str) -> tuple[Ints, Bytes]:
-    return edges(code_points(text), _placed(_START, text, True)[2])
+    places = _placed(_START, text, True)[2]  # first, so that its memory is free again
+    return edges(code_points(text), places)
 
 
 def _kept_edges(batch: TokenBatch, row: int, text: str) -> tuple[Ints, Bytes]:
