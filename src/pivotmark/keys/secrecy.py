@@ -75,7 +75,7 @@ class Secrets:
         bare = _bare(text)
         if found := [spelling for spelling in self._long if spelling in bare]:
             text = _masked_at(text, bare, found)
-        if b"key" in bare or b"secret" in bare or b"commitmentsalt" in bare:
+        if "key" in bare or "secret" in bare or "commitmentsalt" in bare:
             text = _FIELD.sub(_masked_group, text)
         return self._short.sub(_masked_group, text) if short_too and self._short else text
 
@@ -95,20 +95,20 @@ def _in_base64(text: str) -> Iterator[str]:
         yield base64.b64encode(whole_groups.encode()).decode()
 
 
-def _bare(text: str) -> bytes:
-    """Only the ASCII letters and digits, in lower case."""
-    return text.encode("ascii", "ignore").translate(_LOWER, _NOT_ALPHANUMERIC)
+def _bare(text: str) -> str:
+    """Only the ASCII letters and digits, in lower case. Short bytes are slow to search."""
+    return text.encode("ascii", "ignore").translate(_LOWER, _NOT_ALPHANUMERIC).decode()
 
 
-def _masked_at(text: str, bare: bytes, spellings: list[bytes]) -> str:
+def _masked_at(text: str, bare: str, spellings: list[str]) -> str:
     for spelling in spellings:
-        bare = bare.replace(spelling, MASK.encode() * len(spelling))
+        bare = bare.replace(spelling, MASK * len(spelling))
     done = 0
 
     def masked_word(word: re.Match[str]) -> str:
         nonlocal done
         done += len(word[0])
-        mine = bare[done - len(word[0]) : done].decode()
+        mine = bare[done - len(word[0]) : done]
         if MASK not in mine:
             return word[0]
         # The rest of a secret that was cut short. Any digits go, so that no guess is confirmed.
