@@ -77,7 +77,7 @@ class Assisting:
     def verifier(self, key, **options):
         """As `Verifier(key, assist=name)`, without loading the model again."""
         verifier = Verifier(key, **options)
-        verifier._assistant = self.assistant(key)
+        verifier._scorer.assistant = self.assistant(key)
         return verifier
 
 

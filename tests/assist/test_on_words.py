@@ -80,7 +80,7 @@ def wrong(ids):
 
 def verifier(key, reader, **options):
     made = Verifier(key, **options)
-    made._assistant = Assistant("made up", [key], reader)
+    made._scorer.assistant = Assistant("made up", [key], reader)
     return made
 
 

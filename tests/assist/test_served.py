@@ -109,10 +109,10 @@ def test_the_writers_own_model_strengthens_the_evidence(faults):
 def test_pvalues_over_wrong_keys_are_valid_whatever_a_server_claims(make_key, count):
     text, found = HUMAN[:120] * 2 + HUMAN[120:200], []
     with echoing("hostile", "bare") as server:
-        assistant = Verifier(make_key(0), upstream=server.url)._assistant
+        assistant = Verifier(make_key(0), upstream=server.url)._scorer.assistant
         for key in map(make_key, range(count)):
             verifier = Verifier(key, test="assisted", repair=False)
-            verifier._assistant = assistant
+            verifier._scorer.assistant = assistant
             found.append(10 ** verifier.check(text).log10_pvalue)
         assert len(server.requests) > count
     assert stats.kstest(found, "uniform", alternative="greater").pvalue > 1e-3

@@ -8,7 +8,7 @@ from marking import SMOLLM, marked_ids, marked_words, numbered_key
 from pivotmark import Key, PivotmarkError, Result, Verifier
 from pivotmark.keys.key import load_keys
 from pivotmark.units.tokens import Tokenizer
-from pivotmark.verify import shortlist, verifier
+from pivotmark.verify import scorer, shortlist
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +32,7 @@ def test_screening_gives_what_judging_every_key_gives(mixed, monkeypatch, test, 
     documents += [marked_words(k, 60).replace(" ", "\u200b ") for k in (mixed[0], numbered_key(0))]
     monkeypatch.setattr(shortlist, "_HELD", held)
     screened = Verifier(mixed, test=test).check_many(documents)
-    monkeypatch.setattr(verifier, "_FEW_KEYS", len(mixed))
+    monkeypatch.setattr(scorer, "_FEW_KEYS", len(mixed))
     judged = Verifier(mixed, test=test).check_many(documents)
     assert [result.key for result in screened[:4]] == [key.name for key in mixed[1:-1:2]]
     for one, other in zip(screened, judged, strict=True):
@@ -60,7 +60,7 @@ def test_a_page_is_tokenized_and_tested_once_for_all_keys(keys, monkeypatch):
     tokenizer = Tokenizer.of(keys[0].vocabulary)
     monkeypatch.setattr(tokenizer, "encode", counted("encode", tokenizer.encode))
     monkeypatch.setattr(Result, "of", counted("result", Result.of))
-    monkeypatch.setattr(verifier, "resolve", lambda n, f=verifier.resolve: counted("test", f(n)))
+    monkeypatch.setattr(scorer, "resolve", lambda n, f=scorer.resolve: counted("test", f(n)))
     among, alone = Verifier(keys).check(text), Verifier(keys[123]).check(text)
     assert calls == ["encode", "test", "test", "result", "encode", "test", "result"]
     assert among.key == "key-123"

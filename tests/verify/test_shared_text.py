@@ -77,6 +77,12 @@ def test_a_group_goes_on_through_the_rounds_and_rows_do_not_wait_for_the_end(cas
     assert next(verifier.check_together(endless, at_once=1000))[1].group == 1
 
 
+def test_a_first_document_that_fills_a_round_is_remembered(case):
+    verifier, (task, *_) = case
+    results, _ = together(verifier, [f"{task}\n\n{human(n)}" for n in range(3)], at_once=1)
+    assert [result.shared_with for result in results] == [None, 1, 2]
+
+
 def test_copies_given_as_ids_are_a_group():
     key = numbered_key(1)
     one, other = marked_ids(key, 80), marked_ids(key, 80, seed=1)

@@ -43,6 +43,10 @@ class TokenBatch:
             self._done[name] = work()
         return self._done[name]
 
+    def forget(self) -> None:
+        """Free the results of `once`."""
+        self._done.clear()
+
     def __len__(self) -> int:
         return len(self.bounds) - 1
 

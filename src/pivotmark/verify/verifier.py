@@ -1,35 +1,26 @@
-"""From documents to results."""
+"""The verifier: each way to hand it documents and get results."""
 
 import copy
-import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from pivotmark.documents.document import Document
 from pivotmark.errors import PivotmarkError
 from pivotmark.keys.key import Key
 from pivotmark.stats.evidence import Evidence
-from pivotmark.stats.testing.registry import parse, resolve
-from pivotmark.verify.decide import Decision, unread_error
+from pivotmark.verify.decide import unread_error
 from pivotmark.verify.guard import Guard
-from pivotmark.verify.judge import Judge
 from pivotmark.verify.overlap.cut import Cut
 from pivotmark.verify.prepared import Checkable, Prepared, in_batches
 from pivotmark.verify.result import Result
-from pivotmark.verify.rows import Rows
+from pivotmark.verify.scorer import Scorer, by_unit
 from pivotmark.verify.together import ROUND, Rounds
 
 if TYPE_CHECKING:
-    from pivotmark.assist.assistant import Assistant
     from pivotmark.verify.overlap.comparer import Comparer
     from pivotmark.verify.overlap.own_text import Look
     from pivotmark.verify.stream import Stream
-
-_FEW_KEYS = 3  # of one unit; more are screened together before any is judged
 
 
 class Verifier:
@@ -62,16 +53,15 @@ class Verifier:
             raise PivotmarkError("alpha is a chance of false alarm: above 0 and below 1")
         self.test, self.alpha, self.assist = test, alpha, assist
         self.repair = repair
-        self._judge = Judge(resolve(test), alpha, len(self.keys))
-        self._keys_by_unit = _by_unit(layer for each in self.keys for layer in each.layers)
+        self._scorer = Scorer(self.keys, test, alpha)
         self.reads_meaning = any(each.layer for each in self.keys)  # which is far slower
         # An id that one key's vocabulary lacks is only an unmarked token to that key.
         self._id_limit = max(each.id_limit for each in self.keys)
-        self._assistant: Assistant | None = None
         if reference is not None:  # first, since only its pivots count
-            self._learn_reference(list(reference))
+            sample = list(reference)
+            self._scorer.learn_reference(lambda key: self.evidence(sample, key).pivots)
         if assist or upstream:
-            self._assistant = self._load_assistant(upstream)
+            self.assist = self._scorer.load_assistant(assist, upstream, self.guard.to_send)
         self.excluded: list[Document] = []
         self._comparer: Comparer | None = None
         self._exclude(exclude)
@@ -87,7 +77,8 @@ class Verifier:
         if self._comparer is None:
             from pivotmark.verify.overlap.comparer import Comparer
 
-            self._comparer = Comparer([key.unit for key, *_ in self._keys_by_unit], self.excluded)
+            units = [key.unit for key, *_ in self._scorer.keys_by_unit]
+            self._comparer = Comparer(units, self.excluded)
         return self._comparer
 
     def check(self, document: Checkable) -> Result:
@@ -149,18 +140,18 @@ class Verifier:
         """
         from pivotmark.verify.stream import Stream
 
-        if self._assistant is not None:
+        if self._scorer.assistant is not None:
             raise PivotmarkError("a stream takes no assisting model; use a Verifier without one")
         if self.excluded:
             raise PivotmarkError("a stream cannot exclude text; use a Verifier without `exclude`")
-        return Stream(_by_unit(key.layers[0] for key in self.keys), self.alpha, self._id_limit)
+        return Stream(by_unit(key.layers[0] for key in self.keys), self.alpha, self._id_limit)
 
     def evidence(self, documents: Iterable[Checkable], key: Key | None = None) -> Evidence:
         """The pivots of texts as given, or of lists of ids, under the first key or `key`."""
         key = key or self.keys[0]
         every = list(map(self.guard.to_check, chain.from_iterable(in_batches(documents))))
         rows = Prepared(every, key.id_limit, repair=False).in_order(key.unit)
-        return self._evidence(key, rows, every, whole=True)
+        return self._scorer.evidence(key, rows, every, whole=True)
 
     def _batches(self, documents: Iterable[Checkable]) -> Iterator[list[Document]]:
         return in_batches(documents, len(self.keys))
@@ -178,40 +169,7 @@ class Verifier:
         if cuts:
             rests = [cuts[n].rest if n in cuts else each for n, each in enumerate(documents)]
             prepared = Prepared(rests, self._id_limit, repair=self.repair)
-        decision = Decision(self._judge, prepared, self.test)
-        for keys in self._keys_by_unit:
-            for every_row in prepared.rows(keys[0].unit):
-                every_row.cuts = cuts
-                for key, rows in self._worth_judging(keys, every_row, documents):
-                    evidence = self._evidence(key, rows, documents)
-                    decision.hear(rows.owners, self._judge.trials(key, rows, evidence))
-        return decision.results(cuts, keep_trials=keep_trials)
-
-    def _worth_judging(
-        self, keys: list[Key], rows: Rows, documents: Sequence[Document]
-    ) -> Iterator[tuple[Key, Rows]]:
-        if len(keys) <= _FEW_KEYS:
-            return ((key, rows) for key in keys)
-        from pivotmark.verify.shortlist import shortlist
-
-        evidence = ((key, self._evidence(key, rows, documents)) for key in keys)
-        chosen = shortlist(self._judge, rows, evidence)
-        return ((key, rows.only(chosen[key])) for key in keys if key in chosen)
-
-    def _evidence(
-        self, key: Key, rows: Rows, documents: Sequence[Document], *, whole: bool = False
-    ) -> Evidence:
-        """An assistant reads only what is in doubt, unless the `whole` is wanted."""
-        evidence = key.scheme.evidence(rows.batch)
-        if evidence.scale is not rows.unit.scale:
-            evidence = replace(evidence, scale=rows.unit.scale)
-        if self._assistant is None or key.layer == "meaning":
-            return evidence
-        pairs = zip(rows.readings, rows.owners, strict=True)
-        texts = [(reading.text if reading else None, documents[d].prompt) for reading, d in pairs]
-        whole |= parse(self.test)[0] == "assisted"
-        log_levels = None if whole else math.log(self.alpha) - self._judge.costs_under(key, rows)
-        return self._assistant.assisted(evidence, key, rows.batch, texts, log_levels)
+        return self._scorer.decision(prepared, cuts).results(cuts, keep_trials=keep_trials)
 
     def _exclude(self, sources: Checkable | Iterable[Checkable]) -> None:
         given: Any = [sources] if isinstance(sources, str | Document) else sources
@@ -227,43 +185,6 @@ class Verifier:
         if documents:
             self.excluded, self._comparer = [*self.excluded, *documents], None
             _ = self.comparer  # a useless source is refused now, not at the first document
-
-    def _load_assistant(self, upstream: str | None) -> "Assistant":
-        from pivotmark.assist.assistant import Assistant
-
-        if parse(self.test)[0] == "assisted" and any(len(key.layers) > 1 for key in self.keys):
-            raise PivotmarkError("the assisted test cannot judge a mark on meaning; use auto")
-        keys = [key for key, *_ in self._keys_by_unit if key.layer != "meaning"]
-        if not upstream:
-            return Assistant(self.assist, keys)
-        from pivotmark.assist.served.reader import ServedReader
-
-        reader = ServedReader(upstream, self.assist, self.guard.to_send)
-        self.assist = reader.model
-        return Assistant(None, keys, reader)
-
-    def _learn_reference(self, documents: list[Checkable]) -> None:
-        """Keep the sample's law under each key that marked it."""
-        from pivotmark.stats.locating.proportion import Histogram
-
-        for key in (each.layers[0] for each in self.keys):
-            try:
-                pivots = self.evidence(documents, key).pivots
-            except PivotmarkError as error:
-                raise PivotmarkError(f"cannot use the reference: {error}") from None
-            # Texts under one key share pivots, which must not count twice here.
-            sample = Evidence.of_pivots(np.unique(pivots), key.scheme.marked)
-            if resolve("ars")(sample).log_pvalue[0] <= math.log(1e-4 / len(self.keys)):
-                self._judge.references[key] = Histogram(pivots, key.scheme.marked)
-        if not self._judge.references:
-            raise PivotmarkError("the reference shows no mark: give the model's own marked text")
-
-
-def _by_unit(keys: Iterable[Key]) -> list[list[Key]]:
-    by_unit: dict[object, list[Key]] = {}
-    for key in keys:
-        by_unit.setdefault(key.unit, []).append(key)
-    return list(by_unit.values())
 
 
 def _distinct_keys(given: Key | Iterable[Key]) -> list[Key]:
