@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import secrets
 import stat
 from collections.abc import Iterator
 from pathlib import Path
@@ -33,7 +32,7 @@ def written_whole(
         return
     target = Path(os.path.realpath(path)) if replace else path
     suffix = path.suffix if suffix is None else suffix
-    draft = target.with_name(f"{_UNFINISHED}{secrets.token_hex(6)}{suffix}")
+    draft = target.with_name(f"{_UNFINISHED}{os.urandom(6).hex()}{suffix}")
     draft.touch(0o600 if private else 0o666, exist_ok=False)
     try:
         if replace:

@@ -46,6 +46,15 @@ class Mapping(NamedTuple):
         spellings = (values[start:end] for start, end in pairwise(bounds))
         return dict(zip(self.points.tolist(), spellings, strict=True))
 
+    def applied(self, codes: np.ndarray) -> np.ndarray:
+        """As `str.translate`, on code points."""
+        rows = self.points.searchsorted(codes).clip(max=len(self.points) - 1)
+        changed = self.points[rows] == codes
+        lengths = np.where(changed, np.diff(self.bounds)[rows], 1)
+        firsts = np.where(changed, len(codes) + self.bounds[rows], np.arange(len(codes)))
+        shifts = (firsts - (lengths.cumsum() - lengths)).repeat(lengths)
+        return np.concatenate([codes, self.values])[shifts + np.arange(len(shifts))]
+
 
 class UnicodeTable:
     """Arrays are indexed by code point. Each mapping is that of one character standing alone.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pivotmark.units.unicode import Mapping, code_points, table, text_of
+from pivotmark.units.unicode import Mapping, code_points, table
 
 # A symbol is one of these, or the code point of a folded letter.
 NOTHING, GAP, SPACE, NEWLINE, HYPHEN, SOFT_HYPHEN, BRACKET, OPENING, CLOSING = range(9)
@@ -46,10 +46,9 @@ def folding() -> Folding:
     changed = np.flatnonzero(changes)
 
     # All the changed characters as one text, with a NUL before each and after the last.
-    text = text_of(np.insert(np.zeros(len(changed) + 1), np.arange(len(changed)) + 1, changed))
+    codes = np.insert(np.zeros(len(changed) + 1, np.int64), np.arange(len(changed)) + 1, changed)
     for step in steps:
-        text = text.translate(step.as_dict())
-    codes = code_points(text)
+        codes = step.applied(codes)
     codes = codes[(symbols[codes] != NOTHING) | (codes == 0)]
     runs, ends = np.where(codes, symbols[codes], NOTHING), np.flatnonzero(codes == 0)
     starts = ends[:-1] + 1
