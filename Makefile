@@ -29,6 +29,7 @@ bench: $(VENV)/dev.ready
 	$(BENCH).speed.sampling --peers $(PEERS)
 	$(BENCH).speed.words $(DATA)
 	$(BENCH).speed.interfaces $(DATA)
+	$(BENCH).speed.first_check $(DATA) --sizes page chapter book
 	$(BENCH).speed.readers $(DATA)
 	$(BENCH).speed.tests
 	$(BENCH).speed.passages

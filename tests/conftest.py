@@ -1,4 +1,5 @@
 import gc
+import os
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -9,6 +10,9 @@ from marking import SMOLLM, marked_words
 
 from pivotmark import Key
 from pivotmark.cli import main
+
+# So that the tests run the kernels that users run, whatever the cache holds.
+os.environ["PIVOTMARK_COMPILE"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

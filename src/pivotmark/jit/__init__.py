@@ -1,7 +1,8 @@
 """How every kernel is compiled: on first use, cached on disk, free of the GIL.
 
-Loading Numba takes longer than checking a page without it, and compiling takes many seconds. So a
-short command can ask to `start_interpreted`.
+Compiling takes many seconds, so an `interpretable` kernel that is not yet cached first runs as
+plain Python (see `allowance`). Even loading Numba takes longer than checking a page without it, so
+a short command can ask to `start_interpreted`.
 """
 
 from collections.abc import Callable
@@ -10,10 +11,13 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from pivotmark.jit.allowance import as_plain_python
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # So many tokens take as long in plain Python as loading Numba and its cached kernels does.
 _MOST_INTERPRETED = 5000
+_CHARACTERS_PER_TOKEN = 4
 
 _tokens_left = 0  # that may still be interpreted
 _unregistered: list[tuple[Callable[..., Any], Callable[..., Any]]] = []
@@ -48,10 +52,26 @@ def interpretable(function: Function) -> Function:
     """Declare that a kernel gives the same results as plain Python, where NumPy's types rule.
 
     Narrow integers are then not widened, and Python's never wrap. A test compares the two.
+    Its longest array counts as the size of a call.
     """
-    if isinstance(function, _Deferred):
-        function.interpretable = True
-    return function
+    return _interpretable(function, _longest)
+
+
+def interpretable_on(
+    argument: str, tokens: Callable[[Any], int] = len
+) -> Callable[[Function], Function]:
+    """As `interpretable`, where the size of a call is `tokens` of this one argument."""
+
+    def decorate(function: Function) -> Function:
+        index = cast(Any, function).__wrapped__.__code__.co_varnames.index(argument)
+        return _interpretable(function, lambda args: tokens(args[index]))
+
+    return decorate
+
+
+def as_text(characters: Any) -> int:
+    """About how many tokens so many bytes or code points make."""
+    return len(characters) // _CHARACTERS_PER_TOKEN
 
 
 def portable(function: Function, in_kernels: Callable[..., Any] | None = None) -> Function:
@@ -79,17 +99,14 @@ def kernel_for(owner: Callable[..., Any]) -> Callable[[Function], Function]:
 class _Deferred:
     """A kernel that loads Numba only when it must."""
 
-    interpretable = False
-
     def __init__(self, function: Callable[..., Any], reorder: bool) -> None:
         self._function, self._reorder = function, reorder
         update_wrapper(self, function)
 
     def __call__(self, *args: Any) -> Any:
-        if not (_tokens_left and self.interpretable):
-            return self._compiled(*args)
-        with np.errstate(all="ignore"):  # integers wrap, as in a kernel
-            return self._function(*args)
+        if _tokens_left and hasattr(self._function, "tokens_in"):
+            return as_plain_python(self._function, *args)
+        return self._compiled(*args)
 
     @cached_property
     def _compiled(self) -> Any:
@@ -99,6 +116,17 @@ class _Deferred:
     def _numba_type_(self) -> Any:
         """How Numba sees it when another kernel calls it."""
         return self._compiled._numba_type_
+
+
+def _interpretable(kernel: Function, tokens_in: Callable[[tuple[Any, ...]], int]) -> Function:
+    cast(Any, kernel).__wrapped__.tokens_in = tokens_in
+    return kernel
+
+
+def _longest(value: Any) -> int:
+    if isinstance(value, tuple):
+        return max(map(_longest, value), default=0)
+    return max(value.shape, default=0) if isinstance(value, np.ndarray) else 0
 
 
 def _kernel(function: Function, *, reorder: bool) -> Function:

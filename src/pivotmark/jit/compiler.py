@@ -1,13 +1,18 @@
 """All that touches Numba, which takes a third of a second to load."""
 
 import contextlib
+import gc
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.extending import overload
+
+from pivotmark.jit.allowance import Allowance
 
 # What a max or a sum needs to vectorise; infinities keep their meaning.
 _REORDER = {"reassoc", "nsz", "nnan", "contract"}
@@ -47,18 +52,63 @@ class _Cache(FunctionCache):
         except Exception:
             self._forget()  # the index is written first, and may now name an outdated file
 
+    def serves(self, context: Any) -> bool:
+        """Whether it holds the kernel for this processor, with any types of argument."""
+        processor = context.codegen().magic_tuple()
+        try:
+            return any(key[1] == processor for key in self._cache_file._load_index())
+        except Exception:
+            return False
+
     def _forget(self) -> None:
         with contextlib.suppress(OSError):
             os.unlink(self._cache_file._index_path)
 
 
+def _in_the_cache(name: str) -> Path | None:
+    try:
+        return Path(_Cache(_in_the_cache).cache_path, name)
+    except RuntimeError:  # no cache folder at all
+        return None
+
+
+_allowance = Allowance(_in_the_cache("large-work"))
+
+
 def compiled(function: Callable[..., Any], *, reorder: bool) -> Any:
     """`function` as a kernel, which compiles on first use."""
     options = {"fastmath": _REORDER} if reorder else {}
-    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    make = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+    dispatcher = make(function)
     with contextlib.suppress(RuntimeError):  # no cache folder at all: compile in each process
         dispatcher._cache = _Cache(function)
+    compile_for = dispatcher._compile_for_args
+
+    @cache
+    def is_cached() -> bool:
+        return isinstance(own := dispatcher._cache, _Cache) and own.serves(dispatcher.targetctx)
+
+    def code_for(*args: Any) -> Any:
+        """Numba runs what this returns. It asks only if it has no code: warm calls pay nothing."""
+        if plain := _allowance.stand_in(function, args, is_cached):
+            return plain
+        with _without_collecting():
+            return compile_for(*args)
+
+    dispatcher._compile_for_args = code_for
     return dispatcher
+
+
+@contextlib.contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Looking for garbage would be an eighth of the time that compiling takes."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def inline(function: Callable[..., Any], in_kernels: Callable[..., Any]) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pivotmark.arrays import Bools, Ints
-from pivotmark.jit import kernel
+from pivotmark.jit import interpretable_on, kernel
 from pivotmark.wrapping import high_32, mix
 
 _BITS_PER_IDENTITY = 5
@@ -22,6 +22,7 @@ class RepeatFilter:
         return _admit(self._words, identities)
 
 
+@interpretable_on("identities")
 @kernel
 def _admit(words: Ints, identities: Ints) -> Bools:
     new = np.empty(len(identities), np.bool_)

@@ -8,7 +8,7 @@ import numpy as np
 
 from pivotmark.arrays import Bools, Ints, TokenIds
 from pivotmark.errors import PivotmarkError
-from pivotmark.jit import interpretable, kernel, portable
+from pivotmark.jit import interpretable, interpretable_on, kernel, portable
 from pivotmark.randomness.repeats import RepeatFilter
 from pivotmark.units.batch import TokenBatch
 from pivotmark.wrapping import GOLDEN, add, mix, times
@@ -164,7 +164,7 @@ def _pad(ids: TokenIds, bounds: Ints, width: int) -> tuple[TokenIds, Ints]:
     return padded, origins
 
 
-@interpretable
+@interpretable_on("token_bounds", np.max)
 @kernel
 def _every(origins: Ints, token_bounds: Ints, first: int) -> tuple[Ints, Ints]:
     at, bounds = np.empty(token_bounds[-1], np.int64), np.zeros(len(token_bounds), np.int64)

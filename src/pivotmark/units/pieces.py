@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pivotmark.arrays import Ints, TokenIds
-from pivotmark.jit import interpretable, kernel
+from pivotmark.jit import as_text, interpretable_on, kernel, portable
 from pivotmark.units.unit import LINE, SENTENCE
 from pivotmark.units.vocabulary import TokenizerFile, tokens_of
 
@@ -89,7 +89,7 @@ def spellings_of(spec: dict[str, Any]) -> list[bytes]:
     return spellings
 
 
-@interpretable
+@interpretable_on("ids")
 @kernel
 def _after(endings: Any, ids: TokenIds) -> Any:
     breaks = np.zeros(len(ids), np.uint8)
@@ -99,7 +99,7 @@ def _after(endings: Any, ids: TokenIds) -> Any:
     return breaks
 
 
-@interpretable
+@interpretable_on("ids")
 @kernel
 def _byte_starts(bounds: Ints, ids: TokenIds, tokens: Ints) -> tuple[Ints, int]:
     starts, total, done = np.empty(len(tokens), np.int64), 0, 0
@@ -113,7 +113,7 @@ def _byte_starts(bounds: Ints, ids: TokenIds, tokens: Ints) -> tuple[Ints, int]:
     return starts, total
 
 
-@interpretable
+@interpretable_on("ids")
 @kernel
 def _spell(spellings: Any, bounds: Ints, ids: TokenIds, total: int) -> Any:
     spelt, length = np.empty(total, np.uint8), 0
@@ -124,8 +124,7 @@ def _spell(spellings: Any, bounds: Ints, ids: TokenIds, total: int) -> Any:
     return spelt
 
 
-@interpretable
-@kernel
+@portable
 def _agree(spelt: Any, written: Any, a: int, b: int, count: int) -> bool:
     """Whether the next `count` bytes agree, apart from white space and letter case."""
     while count and a < len(spelt) and b < len(written):
@@ -140,8 +139,7 @@ def _agree(spelt: Any, written: Any, a: int, b: int, count: int) -> bool:
     return True
 
 
-@interpretable
-@kernel
+@portable
 def _rejoin(spelt: Any, written: Any, a: int, b: int) -> tuple[int, int]:
     """The nearest pair of places past a mismatch where the two run together again."""
     for distance in range(1, 2 * _REACH):
@@ -151,7 +149,7 @@ def _rejoin(spelt: Any, written: Any, a: int, b: int) -> tuple[int, int]:
     return a + _REACH // 2, b + _REACH
 
 
-@interpretable
+@interpretable_on("written", as_text)
 @kernel
 def _align(spelt: Any, written: Any, starts: Ints) -> Ints:
     """Carry rising offsets from the tokens' spelling over to the text as written."""
@@ -170,7 +168,7 @@ def _align(spelt: Any, written: Any, starts: Ints) -> Ints:
     return aligned
 
 
-@interpretable
+@interpretable_on("written", as_text)
 @kernel
 def _characters_before(written: Any, starts: Ints) -> Ints:
     offsets, characters, done = np.empty(len(starts), np.int64), 0, 0

@@ -9,7 +9,7 @@ import numpy as np
 
 from pivotmark.arrays import Bools, Floats, Ints, TokenIds
 from pivotmark.assist.ngrams import ANY, STEPS_PER_NAT, Ngrams, history_of, stems_of
-from pivotmark.jit import interpretable, kernel, portable
+from pivotmark.jit import interpretable, interpretable_on, kernel, portable
 from pivotmark.keys.key import Key
 from pivotmark.randomness.words import letters_wanted
 from pivotmark.stats.evidence import Evidence
@@ -108,7 +108,7 @@ def _within(
     return kept, places[: bounds[-1]], steps[: bounds[-1]], bounds
 
 
-@interpretable
+@interpretable_on("ids")
 @kernel
 def _words(
     ids: TokenIds, rarities: Any, followers: Any, places: Ints, bounds: Ints, reach: int

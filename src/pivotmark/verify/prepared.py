@@ -10,7 +10,7 @@ import numpy as np
 from pivotmark.arrays import TokenIds
 from pivotmark.documents.document import Document
 from pivotmark.errors import PivotmarkError
-from pivotmark.jit import expect_work, kernel
+from pivotmark.jit import expect_work, interpretable, kernel
 from pivotmark.units.batch import TokenBatch
 from pivotmark.units.repair import Reading
 from pivotmark.units.unit import Unit
@@ -193,6 +193,7 @@ def _packed_ids(ids: Any) -> bytes:
     raise PivotmarkError("ids must be one flat list of whole numbers within the vocabulary")
 
 
+@interpretable
 @kernel
 def _overflows(ids: Any) -> bool:
     outside = False

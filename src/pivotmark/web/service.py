@@ -12,6 +12,7 @@ from starlette.requests import Request
 
 from pivotmark.documents.document import Document
 from pivotmark.errors import PivotmarkError
+from pivotmark.jit.allowance import compile_in_background
 from pivotmark.keys.current import CurrentKeys
 from pivotmark.verify.result import Result
 from pivotmark.verify.verifier import Verifier
@@ -29,12 +30,13 @@ _MOST_UPLOADS = 4
 
 
 def warmed_up(verifier: Verifier) -> Verifier:
-    """Compile and load the kernels now, or the first requests would hold up the event loop."""
+    """Start to compile or load the kernels, or a later request would hold up the event loop."""
     texts = [" ".join(f"“Line” {n * m}\r\n" for n in range(30)) for m in range(1, 30)]
+    verifier.check(texts[0])
     test = "auto" if verifier.test == "assisted" else verifier.test  # no second model is loaded
     # At so lax a level some are "detected", which reaches the search for passages too.
-    Verifier(verifier.keys, test=test, alpha=0.9).check_many(texts)
-    verifier.check(texts[0])
+    lax = Verifier(verifier.keys, test=test, alpha=0.9)
+    compile_in_background(lambda: lax.check_many(texts))
     return verifier
 
 

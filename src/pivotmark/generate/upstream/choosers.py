@@ -11,6 +11,7 @@ from pivotmark.generate.candidates import Selection
 from pivotmark.generate.sampler import Sampler
 from pivotmark.generate.sequence import MarkedSequence
 from pivotmark.generate.upstream.backend import Continuation, Token
+from pivotmark.jit.allowance import compiling
 from pivotmark.keys.key import Key
 from pivotmark.schemes.selector import Draft, Selector
 from pivotmark.units.pieces import ending_of
@@ -52,7 +53,8 @@ def choosers(key: Key | None) -> Choosers:
 
 def _by_token(key: Key) -> Callable[[np.random.Generator], "_ByToken"]:
     sampler = Sampler(key)
-    sampler.start(free_bits=0).choose([" one", " two"], [0.5, 0.5])  # loads the kernels
+    with compiling():  # now, and not midway through an answer
+        sampler.start(free_bits=0).choose([" one", " two"], [0.5, 0.5])
     return lambda rng: _ByToken(sampler.start(rng), rng)
 
 

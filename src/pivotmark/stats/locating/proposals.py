@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from pivotmark.arrays import Bytes, Floats, Ints
-from pivotmark.jit import interpretable, kernel
+from pivotmark.jit import interpretable, interpretable_on, kernel
 from pivotmark.stats.evidence import Evidence
 from pivotmark.stats.locating.hmm import (
     LARGEST_LOG_RATIO,
@@ -115,7 +115,7 @@ def _runs(
     return runs, sure, possible
 
 
-@interpretable
+@interpretable_on("offsets", np.max)
 @kernel
 def _search(
     scored: tuple[Floats, Ints, Ints, Floats],

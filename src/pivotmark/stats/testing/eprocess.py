@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 
 from pivotmark.arrays import Floats
-from pivotmark.jit import kernel
+from pivotmark.jit import interpretable, kernel
 from pivotmark.stats.marked import MarkedLaw
 from pivotmark.stats.ratios import CHAT, COLD_CHAT, LIVELY, bin_of, ratio_table
 
@@ -53,6 +53,7 @@ def _ratio_tables(marked: MarkedLaw) -> Floats:
     return np.column_stack([ratio_table(marked, s, intact) for s, intact, _ in _STRENGTHS])
 
 
+@interpretable
 @kernel
 def _advance(state: Floats, ratios: Floats, pivots: Floats) -> Floats:
     log_pvalues = np.empty(len(pivots))

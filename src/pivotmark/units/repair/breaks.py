@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pivotmark.jit import interpretable, kernel, portable
+from pivotmark.jit import as_text, interpretable_on, kernel, portable
 from pivotmark.units.repair.lines import (
     BLANK,
     CHINESE,
@@ -28,7 +28,7 @@ _NARROWEST_CHINESE = 8
 _NEIGHBOURS = 3  # lines on each side that show how wide a full line is
 
 
-@interpretable
+@interpretable_on("text", as_text)
 @kernel
 def judge_breaks(text: np.ndarray, lines: np.ndarray, suspect: bool) -> np.ndarray:
     """What follows each line. In `suspect` text any line may be wrapped, and case tells little."""

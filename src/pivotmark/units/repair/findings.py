@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pivotmark.jit import interpretable, kernel
+from pivotmark.jit import as_text, interpretable_on, kernel
 from pivotmark.units.repair.characters import (
     FILLER,
     INVISIBLE,
@@ -45,7 +45,7 @@ def findings_in(text: str) -> dict[str, int]:
     return findings_from(text, np.sum(made, axis=0).tolist()) if made else {}
 
 
-@interpretable
+@interpretable_on("text", as_text)
 @kernel
 def _is_suspect(text: np.ndarray, row_of: np.ndarray, kinds: np.ndarray) -> bool:
     before = 0

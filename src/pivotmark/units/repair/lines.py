@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pivotmark.jit import interpretable, kernel, portable
+from pivotmark.jit import as_text, interpretable_on, kernel, portable
 from pivotmark.units.repair.respell import HYPHEN, NEWLINE, SPACE, TAB
 
 _STOP, _CLOSE, _STAR, _PLUS, _HASH, _BULLET, _BAR, _TICK = map(ord, ".)*+#•|`")
@@ -14,7 +14,7 @@ START, FIRST, LAST, END, KIND, DOUBLED, IS_ITEM = range(7)
 BLANK, OTHER, PROSE, CHINESE = range(4)
 
 
-@interpretable
+@interpretable_on("text", as_text)
 @kernel
 def describe_lines(text: np.ndarray) -> np.ndarray:
     """One row per line, with the columns START to IS_ITEM."""

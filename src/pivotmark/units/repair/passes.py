@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pivotmark.arrays import Bools, Ints
-from pivotmark.jit import interpretable, kernel
+from pivotmark.jit import as_text, interpretable_on, kernel
 from pivotmark.units.repair import case, layout, strays
 from pivotmark.units.repair.characters import NAMES, tables
 from pivotmark.units.repair.draft import Mended
@@ -33,7 +33,7 @@ def first_look(piece: str) -> tuple[np.ndarray, Ints, int, Bools]:
     return _first_look(code_points(piece), *tables())
 
 
-@interpretable
+@interpretable_on("text", as_text)
 @kernel
 def _first_look(
     text: np.ndarray,

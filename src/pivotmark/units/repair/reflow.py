@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pivotmark.jit import interpretable, kernel, portable
+from pivotmark.jit import as_text, interpretable_on, kernel, portable
 from pivotmark.units.repair.breaks import (
     AFTER_HYPHEN,
     CUT,
@@ -35,7 +35,7 @@ _TABLE_ROW = 40  # in a line this short, wide gaps may align columns
 _LONG_LINE = 100  # a line this long that ends a sentence is a paragraph
 
 
-@interpretable
+@interpretable_on("text", as_text)
 @kernel
 def reflow(
     text: np.ndarray, source: np.ndarray, suspect: bool, made: np.ndarray, signs: np.ndarray

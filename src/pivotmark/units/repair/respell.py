@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pivotmark.jit import interpretable, kernel, portable
+from pivotmark.jit import as_text, interpretable_on, kernel, portable
 from pivotmark.units.repair.characters import (
     ACCENT,
     BULLET,
@@ -42,7 +42,7 @@ UNSURE, DAMAGE, TYPOGRAPHY = range(3)
 BLOCK = 1024  # signs are counted per block, so that one damaged passage shows in a long text
 
 
-@interpretable
+@interpretable_on("text", as_text)
 @kernel
 def respell(
     text: np.ndarray,

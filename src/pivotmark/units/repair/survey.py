@@ -5,7 +5,7 @@ This runs on every text, so it only gives points. The slower repairs run where t
 
 import numpy as np
 
-from pivotmark.jit import interpretable, kernel, portable
+from pivotmark.jit import as_text, interpretable_on, kernel, portable
 from pivotmark.units.repair.characters import BLANK, BREAK, CAPITAL, DIGIT, SMALL
 from pivotmark.units.repair.points import (
     CASE,
@@ -27,7 +27,7 @@ _LONGEST_WORD = 16
 _FULL_LINE = 75
 
 
-@interpretable
+@interpretable_on("text", as_text)
 @kernel
 def survey(text: np.ndarray, source: np.ndarray, shapes: np.ndarray, blocks: int) -> np.ndarray:
     """Points by block of the text as given (which `source` points into), and by sort."""

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from pivotmark.arrays import Bytes, Ints, TokenIds
-from pivotmark.jit import interpretable, kernel
+from pivotmark.jit import as_text, interpretable_on, kernel
 from pivotmark.stats.evidence import Scale
 from pivotmark.units.batch import TokenBatch
 from pivotmark.units.repair import Examination, examine_words
@@ -97,7 +97,7 @@ def _kept_edges(batch: TokenBatch, row: int, text: str) -> tuple[Ints, Bytes]:
     return batch.once((_edges, row), lambda: _edges(text))
 
 
-@interpretable
+@interpretable_on("data", as_text)
 @kernel
 def _read_with_places(
     table: Folding, reader: ReadingState, data: Bytes, final: bool, ids: TokenIds

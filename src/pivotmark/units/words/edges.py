@@ -3,7 +3,7 @@
 import numpy as np
 
 from pivotmark.arrays import Bytes, Ints
-from pivotmark.jit import interpretable, kernel
+from pivotmark.jit import as_text, interpretable_on, kernel
 from pivotmark.units.unit import LINE, SENTENCE
 from pivotmark.wrapping import to_int64
 
@@ -12,7 +12,7 @@ _STOPS = tuple(map(ord, ".!?…؟।"))  # they end a sentence when white space 
 _WIDE_STOPS = tuple(map(ord, "。！？"))
 
 
-@interpretable
+@interpretable_on("text", as_text)
 @kernel
 def edges(text: np.ndarray, places: Ints) -> tuple[Ints, Bytes]:
     """Where each word starts, then the text's end; and the kind of break before each word.

@@ -7,7 +7,7 @@ the words and another hashes the plain ones, both without such a branch. All els
 import numpy as np
 
 from pivotmark.arrays import Bytes, Ints, TokenIds
-from pivotmark.jit import interpretable, kernel, portable
+from pivotmark.jit import as_text, interpretable_on, kernel, portable
 from pivotmark.units.words import fold
 from pivotmark.units.words.reader import (
     FULL,
@@ -30,7 +30,7 @@ _KINDS = np.array(
 )
 
 
-@interpretable
+@interpretable_on("data", as_text)
 @kernel
 def read_each(
     table: fold.Folding, start: ReadingState, data: Bytes, ends: Ints, ids: TokenIds
