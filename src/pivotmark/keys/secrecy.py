@@ -8,11 +8,13 @@ from typing import Any
 
 MASK = "*"
 
+_VALUE = re.compile(
+    r""":\s*(?:\\*["'])*(?P<secret>(?:0[xX]|-)?[0-9a-fA-F]{8,}(?![\w-])|\[[-\d,\s]{16,})"""
+)
 # The fields that hold a secret in key files and in the engines' settings, with a long value.
 _FIELD = re.compile(
     r"""["'](?:secret|keys?|key_b|hashing_key|secret_key(?:_b)?|sampling_table|commitment_salt)"""
-    r"""\\*["']+\s*:\s*"""
-    r"""(?:\\*["'])*(?P<secret>(?:0[xX]|-)?[0-9a-fA-F]{8,}(?![\w-])|\[[-\d,\s]{16,})"""
+    rf"""\\*["']+\s*{_VALUE.pattern}"""
 )
 _KEY_FILE = re.compile(r"""["']pivotmark_(?:key|signer)\\*["']\s*:""")
 # What a bare secret looks like: a long number, hexadecimal, or a key file in Base64.
@@ -75,7 +77,7 @@ class Secrets:
         bare = _bare(text)
         if found := [spelling for spelling in self._long if spelling in bare]:
             text = _masked_at(text, bare, found)
-        if "key" in bare or "secret" in bare or "commitmentsalt" in bare:
+        if _VALUE.search(text):  # a colon is far quicker to look for
             text = _FIELD.sub(_masked_group, text)
         return self._short.sub(_masked_group, text) if short_too and self._short else text
 
