@@ -1,4 +1,4 @@
-"""The order in which one piece of text is repaired."""
+"""The plain repair of one piece of text, and the look at what it leaves."""
 
 from typing import NamedTuple
 
@@ -6,19 +6,15 @@ import numpy as np
 
 from pivotmark.arrays import Bools, Ints
 from pivotmark.jit import as_text, interpretable_on, kernel
-from pivotmark.units.repair import case, layout, strays
 from pivotmark.units.repair.characters import NAMES, tables
-from pivotmark.units.repair.draft import Mended
 from pivotmark.units.repair.needs import assess
-from pivotmark.units.repair.points import CASE, LAYOUT, STRAY
 from pivotmark.units.repair.reflow import reflow
 from pivotmark.units.repair.respell import BLOCK, respell
 from pivotmark.units.repair.survey import survey
-from pivotmark.units.unicode import code_points, text_of
+from pivotmark.units.unicode import code_points
 
 PIECE = 1 << 18  # characters repaired at a time, which bounds the kernels' memory
 _KINDS = len(NAMES)
-_POINTS = {LAYOUT: 4, STRAY: 4, CASE: 8}  # a wrong guess at case costs most
 
 
 class Repaired(NamedTuple):
@@ -55,51 +51,15 @@ def _first_look(
 def respelled(piece: str, keep_typography: bool) -> Repaired:
     """With each character repaired, and lines and spaces as they were."""
     made = np.zeros(_KINDS, np.int64)
-    arrays = respell(code_points(piece), keep_typography, *tables()[:4], made, _no_signs(piece))
+    arrays = respell(code_points(piece), keep_typography, *tables()[:4], made, no_signs(piece))
     return Repaired(*arrays, made)
 
 
 def plain_repair(piece: str, keep_typography: bool) -> Repaired:
     """Undo what saving and pasting do."""
     codes, origin, made, _ = respelled(piece, keep_typography)
-    return Repaired(*reflow(codes, origin, False, made, _no_signs(piece)), made)
+    return Repaired(*reflow(codes, origin, False, made, no_signs(piece)), made)
 
 
-def thorough_repair(piece: str, keep_typography: bool) -> Repaired:
-    """Also undo margins, stray symbols and changes of case, which takes guesses and more time."""
-    codes, origin, made, _ = respelled(piece, keep_typography)
-    draft, signs = Mended(text_of(codes), origin), _no_signs(piece)
-    if _shown(*reflow(codes, origin, False, made.copy(), signs)) - {CASE}:
-        _tidy(draft)
-    codes, origin = reflow(draft.codes(), draft.origin, True, made, signs)
-    if CASE in _shown(codes, origin):
-        codes = code_points(case.with_capitals(text_of(codes)))
-        draft.repairs.append("case")
-    return Repaired(codes, origin, made, tuple(draft.repairs))
-
-
-def _tidy(draft: Mended) -> None:
-    draft.edit("quoting and indents", layout.quoting(draft.text))
-    draft.edit("spaced-out letters", layout.letter_spacing(draft.text))
-    draft.edit("margins", layout.left_margins(draft.text))
-    draft.edit("margins", layout.right_margins(draft.text))
-    draft.edit("tabs and wide spaces", layout.wide_spaces(draft.text))
-    if STRAY in _shown(draft.codes(), draft.origin):
-        draft.edit("accents", strays.accents(draft.text))
-        draft.edit("stray symbols", strays.foreign_letters(draft.text))
-        draft.edit("stray symbols", strays.stray_symbols(draft.text))
-    draft.edit("blank lines", layout.blank_lines(draft.text))
-
-
-def _shown(codes: np.ndarray, origin: np.ndarray) -> set[int]:
-    """The sorts of damage that a text shows. It is under suspicion, so few points are enough."""
-    points = survey(codes, origin, tables().shapes, int(origin.max(initial=0)) // BLOCK + 1).sum(0)
-    return {
-        sort
-        for sort, enough in _POINTS.items()
-        if points[sort] >= min(enough, len(codes) // 100 + 1)
-    }
-
-
-def _no_signs(piece: str) -> Ints:
+def no_signs(piece: str) -> Ints:
     return np.zeros((len(piece) // BLOCK + 1, 3), np.int64)

@@ -13,7 +13,7 @@ from pivotmark.units.repair.characters import NAMES
 from pivotmark.units.repair.clutter import Cleared, without_clutter, without_entities
 from pivotmark.units.repair.findings import findings_from, findings_in
 from pivotmark.units.repair.needs import ANY, FOR_DAMAGE, FOR_TYPOGRAPHY, THOROUGH
-from pivotmark.units.repair.passes import PIECE, Repaired, first_look, plain_repair, thorough_repair
+from pivotmark.units.repair.passes import PIECE, Repaired, first_look, plain_repair
 from pivotmark.units.repair.respell import BLOCK
 from pivotmark.units.unicode import text_of
 
@@ -174,6 +174,8 @@ def _read(text: str, plan: list[_Piece], *, keep_typography: bool) -> Reading:
 
 def _parts(text: str, piece: _Piece, suspect: Bools) -> Iterator[_Piece]:
     """Suspect blocks and their neighbours are repaired thoroughly, and the rest plainly."""
+    from pivotmark.units.repair.thorough import thorough_repair
+
     thorough = np.convolve(suspect, [1, 1, 1])[1:-1] > 0
     repairs, start = (plain_repair, thorough_repair), piece.start
     for block in np.flatnonzero(thorough[1:] != thorough[:-1]).tolist():
