@@ -28,7 +28,7 @@ class TokenBatch:
     def with_lengths(cls, ids: TokenIds, lengths: Any) -> "TokenBatch":
         bounds = np.zeros(len(lengths) + 1, np.int64)
         bounds[1:] = lengths
-        return cls(np.require(ids, requirements=("C", "W")), bounds.cumsum())
+        return cls(ids if ids.flags.carray else ids.copy(), np.add.accumulate(bounds))
 
     @property
     def lengths(self) -> Ints:

@@ -38,7 +38,8 @@ class Decision:
                 self._shown[owner] = trial if shown.too_short else first
             if trial.log10_pvalue <= self._log10_level and not trial.too_short:
                 by_key, key = self._detected.setdefault(owner, {}), trial.scored.key.name
-                by_key[key] = min(by_key.get(key, trial), trial, key=_STRENGTH)
+                if key not in by_key or trial.log10_pvalue < by_key[key].log10_pvalue:
+                    by_key[key] = trial
 
     def results(self, cuts: Mapping[int, Cut], *, keep_trials: bool) -> Iterator[Result]:
         marks, errors, findings = self._marks(), self._prepared.errors, self._prepared.findings

@@ -11,6 +11,8 @@ _NO_SENTENCE = 3  # characters, such as a blank line or "12."
 
 def measure(fields: dict[str, Any], text: str | None, excluded: Sequence[Span]) -> None:
     """Bring `share` and `unproven` into line with the passages and with what was cut."""
+    if text is None and not excluded:
+        return
     passages, whole = fields["passages"], len(text.strip()) if text else 0
     if len(passages) > 1:
         passages = _joined(passages)

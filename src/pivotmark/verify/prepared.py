@@ -1,7 +1,7 @@
 """A caller's documents, checked and in batches, ready to become rows in any unit."""
 
 import contextlib
-import struct
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -51,10 +51,10 @@ class Prepared:
     def rows(self, unit: Unit) -> Iterator[Rows]:
         """Every reading of every sound document; the one as given comes before its others."""
         if self._ids and unit.takes_ids:
-            owners, batch = self._ids
-            yield Rows(batch, owners, [None] * len(owners), unit)
+            given, batch = self._ids
+            yield Rows(batch, given, [None] * len(given), unit)
         spelt: dict[int, TokenIds] = {}
-        together: list[tuple[int, Reading]] = []
+        owners, together = [], []
         for owner, text in self._texts.items():
             if (ids := self._ids_that_spell(owner, unit)) is not None:
                 spelt[owner] = ids
@@ -64,11 +64,12 @@ class Prepared:
                     f"on {unit.name}s, and no other mark was found; check it in parts"
                 )
             elif len(text) > _LONG:
-                yield from (_text_rows([pair], unit) for pair in self._readings(owner, unit))
+                yield from (_text_rows([owner], [one], unit) for one in self._readings(owner, unit))
             else:
-                together += self._readings(owner, unit)
+                together += (readings := self._readings(owner, unit))
+                owners += [owner] * len(readings)
         if together:
-            yield _text_rows(together, unit)
+            yield _text_rows(owners, together, unit)
         if spelt:
             readings = [Reading.as_given(self._texts[owner]) for owner in spelt]
             yield Rows(TokenBatch.of(list(spelt.values())), list(spelt), readings, unit)
@@ -89,13 +90,13 @@ class Prepared:
         batch = TokenBatch.of([found[owner][0] for owner in owners])
         return Rows(batch, owners, [found[owner][1] for owner in owners], unit)
 
-    def _readings(self, owner: int, unit: Unit) -> list[tuple[int, Reading]]:
+    def _readings(self, owner: int, unit: Unit) -> list[Reading]:
         if not self._repair:
-            return [(owner, Reading.as_given(self._texts[owner]))]
+            return [Reading.as_given(self._texts[owner])]
         readings, findings = unit.examine(self._texts[owner])
         if findings:
             self.findings.setdefault(owner, {}).update(findings)
-        return [(owner, reading) for reading in readings]
+        return readings
 
     def _ids_that_spell(self, owner: int, unit: Unit) -> TokenIds | None:
         """A writer's own ids know better than a tokenizer how it split the text."""
@@ -118,10 +119,8 @@ class Prepared:
         return self._within_limit(packed) if packed else None
 
 
-def _text_rows(chosen: list[tuple[int, Reading]], unit: Unit) -> Rows:
-    owners, readings = zip(*chosen, strict=True)
-    batch = unit.encode([reading.text for reading in readings])
-    return Rows(batch, list(owners), readings, unit)
+def _text_rows(owners: list[int], readings: list[Reading], unit: Unit) -> Rows:
+    return Rows(unit.encode([reading.text for reading in readings]), owners, readings, unit)
 
 
 def in_batches(given: Iterable[Checkable], key_count: int = 1) -> Iterator[list[Document]]:
@@ -150,7 +149,7 @@ def _as_document(item: Any) -> Document:
         return item
     if isinstance(item, str):
         return Document(item)
-    if isinstance(item, bytes | dict) or not hasattr(item, "__len__"):
+    if isinstance(item, (bytes, dict)) or not hasattr(item, "__len__"):
         return Document(error=f"expected text, token ids or a Document, not {type(item).__name__}")
     return Document(None, item)
 
@@ -181,14 +180,15 @@ def _packed_ids(ids: Any) -> bytes:
     try:
         if len(ids) > MOST_TOKENS:
             raise PivotmarkError(f"the document is over the limit of {MOST_TOKENS:,} tokens")
-        if isinstance(ids, list | tuple):
-            return struct.pack(f"{len(ids)}I", *ids)
-        array = np.asarray(ids.cpu() if hasattr(ids, "cpu") else ids)
-        if array.ndim == 1 and not array.size:
+        if isinstance(ids, (list, tuple)):
+            (packed := array("I")).fromlist(ids if isinstance(ids, list) else list(ids))
+            return packed.tobytes()
+        given = np.asarray(ids.cpu() if hasattr(ids, "cpu") else ids)
+        if given.ndim == 1 and not given.size:
             return b""
-        if array.ndim == 1 and array.dtype.kind in "iu" and not _overflows(array):
-            return array.astype(np.uint32).tobytes()
-    except (struct.error, TypeError):
+        if given.ndim == 1 and given.dtype.kind in "iu" and not _overflows(given):
+            return given.astype(np.uint32).tobytes()
+    except (OverflowError, TypeError):
         pass
     raise PivotmarkError("ids must be one flat list of whole numbers within the vocabulary")
 

@@ -86,7 +86,7 @@ def auto_log_pvalues(evidence: Evidence, documents: Ints | slice) -> tuple[Float
     stretches = np.empty((len(starts), 3), np.int64)
     stretches[:, 0], stretches[:, 1], stretches[:, 2] = starts, ends, ends - starts
     bounds = np.zeros(len(starts) + 1, np.int64)
-    stretches[:, 2].cumsum(out=bounds[1:])
+    np.add.accumulate(stretches[:, 2], out=bounds[1:])  # `cumsum` is slow to call
 
     scores, whole, scattered = _sum_scores(evidence.marked)
     totals = _totals(evidence.pivots, stretches, scores)
