@@ -1,40 +1,25 @@
-"""`pivotmark key`: make, import, export, show, commit to, retire and revoke keys."""
+"""`pivotmark key new`, `import`, `export` and `show`."""
 
 import json
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TextIO
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from pivotmark.cli.key.output import STANDARD_STREAM, describe, save
 from pivotmark.errors import PivotmarkError
-from pivotmark.files import writing, written_whole
 from pivotmark.keys.engines import ENGINES
-from pivotmark.report.escaping import printable
 from pivotmark.schemes import BUILT_IN, MEANING
 from pivotmark.settings import assignment
 from pivotmark.units.alphabet import NAMED, PREFIX
 
 if TYPE_CHECKING:
-    from pivotmark.keys.key import Key
-    from pivotmark.keys.keyfile import Status
-
-key_app = typer.Typer(
-    help="Make, import, export, show, commit to, retire and revoke keys.", no_args_is_help=True
-)
-
-_STANDARD_STREAM = Path("-")
+    pass
 
 Engine = Annotated[str, typer.Argument(metavar="ENGINE", help=f"One of: {', '.join(ENGINES)}.")]
 KeyPath = Annotated[
     Path | None,
     typer.Argument(metavar="[KEY]", help="The key file. [default: the key in PIVOTMARK_KEY]"),
-]
-ChangedKey = Annotated[
-    Path,
-    typer.Argument(
-        metavar="KEY", help="The key file to rewrite, or - to go from standard input to output."
-    ),
 ]
 Output = Annotated[
     Path,
@@ -57,14 +42,6 @@ Device = Annotated[
 ]
 
 
-@key_app.callback()
-def _without_numba() -> None:
-    from pivotmark.jit import start_interpreted
-
-    start_interpreted()
-
-
-@key_app.command()
 def new(
     output: Output,
     tokenizer: Annotated[str | None, _TOKENIZER] = None,
@@ -111,13 +88,12 @@ def new(
             raise PivotmarkError("a payload needs a native Gumbel key: drop --engine and --scheme")
         scheme, settings["payload_bits"] = "payload", payload_bits
     name = name or _name_for(output)
-    _save(
+    save(
         Key.new(tokenizer, scheme, name=name, engine=engine, device=device, settings=settings),
         output,
     )
 
 
-@key_app.command("import")
 def import_(
     engine: Engine,
     tokenizer: Annotated[str, _TOKENIZER],
@@ -138,10 +114,9 @@ def import_(
         )
     what = f"the settings file {config}"
     settings, name = json_object(read_bytes(config, what), what), name or _name_for(output)
-    _save(Key.from_engine(engine, settings, tokenizer=tokenizer, name=name, device=device), output)
+    save(Key.from_engine(engine, settings, tokenizer=tokenizer, name=name, device=device), output)
 
 
-@key_app.command()
 def export(
     engine: Engine,
     path: KeyPath = None,
@@ -165,106 +140,12 @@ def export(
     print(json.dumps(settings))
 
 
-@key_app.command()
 def show(path: KeyPath = None) -> None:
     """Print all of a key but its secret."""
     from pivotmark.keys.key import Key
 
-    _describe(Key.load(path))
-
-
-@key_app.command()
-def commit(
-    path: Annotated[
-        Path | None,
-        typer.Argument(
-            metavar="[KEY]",
-            help="The key file; - passes it from standard input to output. "
-            "[default: the key in PIVOTMARK_KEY]",
-        ),
-    ] = None,
-    check: Annotated[
-        str | None,
-        typer.Option(
-            metavar="VALUE", help="For an auditor: exit 0 only if the key opens this commitment."
-        ),
-    ] = None,
-) -> None:
-    """Print a value to publish, which fixes the key and reveals nothing of it."""
-    from pivotmark.keys.commitment import parse_commitment
-    from pivotmark.keys.key import Key
-
-    piped = path == _STANDARD_STREAM
-    key = Key.from_json(sys.stdin.buffer.read()) if piped else Key.load(path)
-    if check is not None:
-        if key.commitment != parse_commitment(check):
-            cause = "its secret, settings or salt differ" if key.commitment else "it has no salt"
-            print(f"This key does not open the commitment: {cause}.")
-            raise typer.Exit(1)
-        print("This key opens the commitment: its secret and settings are those that were fixed.")
-        _describe(key)
-    elif piped:
-        key = key.with_commitment()
-        print(key.to_json(), end="")
-        print(f"Commitment: {key.commitment}", file=sys.stderr)
-    else:
-        if key.commitment is None:
-            if path is None:
-                raise PivotmarkError(
-                    "this key has no salt yet: pipe it through `pivotmark key commit -`, and put "
-                    "the output in your secret store"
-                )
-            _rewrite(key := key.with_commitment(), path)
-        print(key.commitment)
-
-
-@key_app.command()
-def retire(path: ChangedKey) -> None:
-    """Stop marking with a key. It goes on verifying."""
-    _change_status(path, "retired")
-
-
-@key_app.command()
-def revoke(path: ChangedKey) -> None:
-    """Stop marking with a key whose secret has leaked. Its results will say so."""
-    _change_status(path, "revoked")
-
-
-def _change_status(path: Path, status: "Status") -> None:
-    from pivotmark.keys.key import Key
-
-    if path == _STANDARD_STREAM:
-        _save(Key.from_json(sys.stdin.buffer.read()).with_status(status), path)
-        return
-    key = Key.load(path).with_status(status)
-    _rewrite(key, path)
-    _describe(key)
-
-
-def _rewrite(key: "Key", path: Path) -> None:
-    if not path.is_file():
-        raise PivotmarkError(f"{path} cannot be rewritten; give - and pipe the key through")
-    with writing(f"the key {path}"), written_whole(path, private=True) as draft:
-        draft.write_bytes(key.to_json().encode())
-    print("Replace every other copy of this key with this file.", file=sys.stderr)
+    describe(Key.load(path))
 
 
 def _name_for(output: Path) -> str | None:
-    return None if output == _STANDARD_STREAM else output.stem
-
-
-def _save(key: "Key", path: Path) -> None:
-    if path == _STANDARD_STREAM:
-        print(key.to_json(), end="")
-        _describe(key, sys.stderr)
-        return
-    key.save(path)
-    _describe(key)
-    print(printable(f"Saved to {path}. Keep it secret, and keep a backup."), file=sys.stderr)
-
-
-def _describe(key: "Key", stream: TextIO | None = None) -> None:
-    for label, value in key.describe().items():
-        print(f"{label:12} {printable(value)}", file=stream)
-    for caution in key.cautions():
-        print(f"Warning: {caution}.", file=sys.stderr)
+    return None if output == STANDARD_STREAM else output.stem
