@@ -92,10 +92,11 @@ def test_a_table_is_not_work(new_process):
     assert not has_code(new_process("looked_up"), 1_000_000, 100)
 
 
-def test_a_loop_over_texts_soon_compiles_but_chunks_of_a_stream_go_on(new_process):
+@pytest.mark.parametrize(("size", "calls"), [(100, 300), (4, 12_000)])
+def test_a_loop_over_small_calls_compiles_in_the_end(new_process, size, calls):
     kernel = new_process()
-    assert not any(has_code(kernel, 4) for _ in range(1000))
-    assert 100 < [has_code(kernel, 100) for _ in range(1000)].index(True) < 400
+    waited = next(n for n in range(2 * calls) if has_code(kernel, size))
+    assert waited > calls / 2
 
 
 def test_a_process_that_interpreted_for_long_has_the_next_one_compile(new_process, monkeypatch):

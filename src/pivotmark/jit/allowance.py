@@ -20,8 +20,8 @@ _SECONDS = 6.0
 # In one call: a chapter, or a page or two once the work has proved large.
 _MOST_TOKENS, _MOST_OF_LARGE_WORK = 32_000, 1000
 _SECONDS_OF_LARGE_WORK = 0.7
-# A call on more than a stream's chunk counts as at least this, so a loop over texts soon compiles.
-_CHUNK_TOKENS, _LEAST_SECONDS = 32, 0.02
+# The least that a call counts for, so that a loop over texts, or over tokens, soon compiles.
+_CHUNK_TOKENS, _LEAST_FOR_A_CHUNK, _LEAST_FOR_A_TEXT = 32, 0.0005, 0.02
 
 _background: set[threading.Thread] = set()
 
@@ -65,7 +65,8 @@ class Allowance:
             _this_thread.interprets = False
         seconds = time.thread_time() - start
         self._spent += seconds
-        self._counted += max(seconds, _LEAST_SECONDS if tokens > _CHUNK_TOKENS else 0)
+        least = _LEAST_FOR_A_TEXT if tokens > _CHUNK_TOKENS else _LEAST_FOR_A_CHUNK
+        self._counted += max(seconds, least)
         if self._note and self._spent >= _SECONDS_OF_LARGE_WORK:
             with suppress(OSError):
                 self._note.touch()
