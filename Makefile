@@ -28,6 +28,7 @@ bench: $(VENV)/dev.ready
 	$(BENCH).speed.verifying $(DATA) --peers $(PEERS)
 	$(BENCH).speed.sampling --peers $(PEERS)
 	$(BENCH).speed.words $(DATA)
+	$(BENCH).speed.interfaces $(DATA) --words
 	$(BENCH).speed.interfaces $(DATA)
 	$(BENCH).speed.first_check $(DATA) --sizes page chapter book
 	$(BENCH).speed.readers $(DATA)

@@ -13,7 +13,8 @@ import time
 from functools import partial
 from pathlib import Path
 
-from benchmarks.speed.interfaces import COMMAND, TOKENIZER, service, texts_of
+from benchmarks.common.scan_corpus import TOKENIZER, texts_of
+from benchmarks.speed.interfaces import COMMAND, service
 from pivotmark import Key, Sampler
 from pivotmark.units.tokens import Tokenizer
 

@@ -17,19 +17,15 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
+from benchmarks.common.scan_corpus import TOKENIZER, marked_on_words, texts_of
 from benchmarks.common.timing import seconds
 from pivotmark import Document, Key, Verifier
 from pivotmark.keys.engines import ENGINES
 from pivotmark.report.page import render_report
 
-TOKENIZER = "HuggingFaceTB/SmolLM2-135M-Instruct"
 COMMAND = [str(Path(sys.executable).with_name("pivotmark"))]
 KINDS = {"English": "book", "Chinese": "chinese", "code": "code"}
 SIZES = {"sentence": 120, "page": 2_000, "book": 500_000}  # characters
-
-
-def texts_of(path):
-    return [json.loads(row)["text"] for row in path.open()]
 
 
 def command(*arguments):
@@ -68,8 +64,8 @@ def service(key_path):
         server.wait()
 
 
-def interfaces(data, folder, key):
-    verifier, answer = Verifier(key), texts_of(data / "marked/dev_t07.jsonl")[0]
+def interfaces(data, folder, key, answer):
+    verifier = Verifier(key)
     print(
         f"{'ms':18}{'tokens':>9}"
         + "".join(f"{n:>9}" for n in ("Python", "stream", "report", "HTTP", "command"))
@@ -98,18 +94,16 @@ def interfaces(data, folder, key):
                 )
 
 
-def large_documents(data, folder):
+def large_documents(data, folder, sizes, answer):
+    """`sizes` has millions of tokens by the name of a key in the folder."""
     print(f"\n--help: {min(command('--help')[0] for _ in range(5)):.2f} s")
     words = " ".join(texts_of(data / "human/long.jsonl")).split(" ")
-    for name, millions in {"native": 10, **dict.fromkeys(ENGINES, 1)}.items():
-        Key.new(TOKENIZER, engine=None if name == "native" else name, device="cpu").save(
-            folder / name
-        )
+    for name, millions in sizes.items():
         # Each round takes the words at another stride, so that few contexts repeat.
         with (folder / "large.txt").open("w") as file:
             for stride in range(1, 1 + round(millions * 790_000 / len(words))):
                 file.write(" ".join(w for start in range(stride) for w in words[start::stride]))
-            file.write("\n\n" + texts_of(data / "marked/dev_t07.jsonl")[0] * (name == "native"))
+            file.write("\n\n" + answer * (name not in ENGINES))
         command("detect", "--key", folder / name, folder / "text.txt")
         took, memory = command("detect", "--json", "--key", folder / name, folder / "large.txt")
         print(f"{name:24}{millions:3} million tokens: {took:5.1f} s, {memory:4.0f} MB")
@@ -118,12 +112,22 @@ def large_documents(data, folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds human/ and marked/")
-    data = parser.parse_args().data
-    key = Key.from_engine("vllm", {"key": 20270101}, tokenizer=TOKENIZER)
+    parser.add_argument("--words", action="store_true", help="a key on words, in place of vLLM's")
+    args = parser.parse_args()
+    answer = texts_of(args.data / "marked/dev_t07.jsonl")[0]
+    if args.words:
+        key = Key.new()
+        [answer], large = marked_on_words(key, [answer]), {"words": key}
+    else:
+        key = Key.from_engine("vllm", {"key": 20270101}, tokenizer=TOKENIZER)
+        large = {"native": Key.new(TOKENIZER)}
+        large |= {name: Key.new(TOKENIZER, engine=name, device="cpu") for name in ENGINES}
     with tempfile.TemporaryDirectory() as scratch:
-        key.save(Path(scratch, "key"))
-        interfaces(data, Path(scratch), key)
-        large_documents(data, Path(scratch))
+        for name, each in {"key": key, **large}.items():
+            each.save(Path(scratch, name))
+        interfaces(args.data, Path(scratch), key, answer)
+        sizes = {name: 1 if name in ENGINES else 10 for name in large}
+        large_documents(args.data, Path(scratch), sizes, answer)
 
 
 if __name__ == "__main__":
