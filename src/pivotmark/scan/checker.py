@@ -12,7 +12,7 @@ from pivotmark.documents.document import Document
 from pivotmark.scan import table
 from pivotmark.scan.parts import Checked, Job, Looks, Part
 from pivotmark.stats.discoveries.prevalence import VISIBLE
-from pivotmark.verify.prepared import in_batches
+from pivotmark.verify.prepared import LARGE_BATCH, in_batches
 from pivotmark.verify.result import Result
 from pivotmark.verify.verifier import Verifier
 
@@ -51,7 +51,7 @@ class Checker:
         words: list[bytes | None] = []
         # A template that lifts one document over the level brings its other holders near it.
         suspect = math.log10(max(VISIBLE, self.job.alpha))
-        for batch in in_batches(documents()):
+        for batch in in_batches(documents(), tokens=LARGE_BATCH):
             found = self._verifier.check_many(batch)
             chosen = [n for n, result in enumerate(found) if (result.log10_pvalue or 0) <= suspect]
             kept = dict(zip(chosen, self._words([batch[n] for n in chosen]), strict=True))

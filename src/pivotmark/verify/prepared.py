@@ -18,7 +18,9 @@ from pivotmark.verify.rows import Rows
 
 MOST_TOKENS = 50_000_000
 MOST_CHARACTERS = 200_000_000
-_BATCH_TOKENS, _BATCH_DOCUMENTS = 1 << 16, 1024  # small enough to stay in the processor's cache
+_BATCH_DOCUMENTS = 1024
+# In tokens. A large batch is a little faster, where nobody waits for its first result.
+SMALL_BATCH, LARGE_BATCH = 1 << 16, 1 << 18
 _CHARACTERS_PER_TOKEN = 4
 _LONG = 1 << 21  # characters; a longer text's readings are held in memory one at a time
 
@@ -123,7 +125,9 @@ def _text_rows(owners: list[int], readings: list[Reading], unit: Unit) -> Rows:
     return Rows(unit.encode([reading.text for reading in readings]), owners, readings, unit)
 
 
-def in_batches(given: Iterable[Checkable], key_count: int = 1) -> Iterator[list[Document]]:
+def in_batches(
+    given: Iterable[Checkable], key_count: int = 1, tokens: int = SMALL_BATCH
+) -> Iterator[list[Document]]:
     if isinstance(given, str | bytes | Document):
         raise PivotmarkError("expected several documents; use `check` for one")
     batch: list[Document] = []
@@ -135,7 +139,7 @@ def in_batches(given: Iterable[Checkable], key_count: int = 1) -> Iterator[list[
             size += len(document.text) // _CHARACTERS_PER_TOKEN
         elif document.ids is not None and hasattr(document.ids, "__len__"):
             size += len(document.ids)
-        if size >= _BATCH_TOKENS or len(batch) >= _BATCH_DOCUMENTS:
+        if size >= tokens or len(batch) >= _BATCH_DOCUMENTS:
             expect_work(size * key_count)
             yield batch
             batch, size = [], 0

@@ -12,7 +12,7 @@ from pivotmark.stats.evidence import Evidence
 from pivotmark.verify.decide import unread_error
 from pivotmark.verify.guard import Guard
 from pivotmark.verify.overlap.cut import Cut
-from pivotmark.verify.prepared import Checkable, Prepared, in_batches
+from pivotmark.verify.prepared import LARGE_BATCH, SMALL_BATCH, Checkable, Prepared, in_batches
 from pivotmark.verify.result import Result
 from pivotmark.verify.scorer import Scorer, by_unit
 from pivotmark.verify.together import ROUND, Rounds
@@ -90,7 +90,9 @@ class Verifier:
 
     def check_many(self, documents: Iterable[Checkable]) -> list[Result]:
         """Results in order; a bad document gets the verdict "error" and the rest go on."""
-        checked = (self._check(batch, keep_trials=False) for batch in self._batches(documents))
+        tokens = SMALL_BATCH if self._scorer.assistant else LARGE_BATCH
+        batches = in_batches(documents, len(self.keys), tokens)
+        checked = (self._check(batch, keep_trials=False) for batch in batches)
         return list(chain.from_iterable(checked))
 
     def check_each(self, documents: Iterable[Checkable]) -> Iterator[tuple[Document, Result]]:
