@@ -18,6 +18,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # So many tokens take as long in plain Python as loading Numba and its cached kernels does.
 _MOST_INTERPRETED = 5000
 _CHARACTERS_PER_TOKEN = 4
+# What a max or a sum needs to vectorise; infinities keep their meaning.
+_REORDER = {"reassoc", "nsz", "nnan", "contract"}
 
 _tokens_left = 0  # that may still be interpreted
 _unregistered: list[tuple[Callable[..., Any], Callable[..., Any]]] = []
@@ -40,12 +42,20 @@ def expect_work(tokens: int) -> None:
 
 def kernel(function: Function) -> Function:
     """Compile `function`."""
-    return _kernel(function, reorder=False)
+    return _kernel(function)
 
 
 def reducing_kernel(function: Function) -> Function:
     """Compile `function` with leave to reorder float arithmetic. It must never see NaN."""
-    return _kernel(function, reorder=True)
+    return _kernel(function, fastmath=_REORDER)
+
+
+def borrowing_kernel(function: Function) -> Function:
+    """Compile `function` without counting references to arrays, which inlined calls otherwise do.
+
+    It can neither make an array nor return one.
+    """
+    return _kernel(function, _nrt=False)
 
 
 def interpretable(function: Function) -> Function:
@@ -99,8 +109,8 @@ def kernel_for(owner: Callable[..., Any]) -> Callable[[Function], Function]:
 class _Deferred:
     """A kernel that loads Numba only when it must."""
 
-    def __init__(self, function: Callable[..., Any], reorder: bool) -> None:
-        self._function, self._reorder = function, reorder
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        self._function, self._options = function, options
         update_wrapper(self, function)
 
     def __call__(self, *args: Any) -> Any:
@@ -110,7 +120,7 @@ class _Deferred:
 
     @cached_property
     def _compiled(self) -> Any:
-        return _compiler().compiled(self._function, reorder=self._reorder)
+        return _compiler().compiled(self._function, **self._options)
 
     @property
     def _numba_type_(self) -> Any:
@@ -129,10 +139,10 @@ def _longest(value: Any) -> int:
     return max(value.shape, default=0) if isinstance(value, np.ndarray) else 0
 
 
-def _kernel(function: Function, *, reorder: bool) -> Function:
+def _kernel(function: Function, **options: Any) -> Function:
     if _tokens_left:
-        return cast(Function, _Deferred(function, reorder))
-    return cast(Function, _compiler().compiled(function, reorder=reorder))
+        return cast(Function, _Deferred(function, options))
+    return cast(Function, _compiler().compiled(function, **options))
 
 
 def _compiler() -> Any:

@@ -14,9 +14,6 @@ from numba.extending import overload
 
 from pivotmark.jit.allowance import Allowance
 
-# What a max or a sum needs to vectorise; infinities keep their meaning.
-_REORDER = {"reassoc", "nsz", "nnan", "contract"}
-
 
 class _ReadOnly:
     """Lets one of Numba's places serve when it cannot be written, if it was filled earlier."""
@@ -75,9 +72,8 @@ def _in_the_cache(name: str) -> Path | None:
 _allowance = Allowance(_in_the_cache("large-work"))
 
 
-def compiled(function: Callable[..., Any], *, reorder: bool) -> Any:
+def compiled(function: Callable[..., Any], **options: Any) -> Any:
     """`function` as a kernel, which compiles on first use."""
-    options = {"fastmath": _REORDER} if reorder else {}
     make = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
     dispatcher = make(function)
     with contextlib.suppress(RuntimeError):  # no cache folder at all: compile in each process

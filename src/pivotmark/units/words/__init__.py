@@ -20,11 +20,16 @@ from pivotmark.units.unicode import code_points
 from pivotmark.units.unit import Unit
 from pivotmark.units.words.edges import edges
 from pivotmark.units.words.fold import Folding, folding
-from pivotmark.units.words.reader import IDS_HELD_BACK, IDS_PER_BYTE, ReadingState, flush, read
+from pivotmark.units.words.reader import (
+    IDS_HELD_BACK,
+    IDS_PER_BYTE,
+    START,
+    ReadingState,
+    flush,
+    read,
+)
 from pivotmark.units.words.whole import read_each
 from pivotmark.wrapping import to_int64
-
-_START = ReadingState()
 
 
 class Words(Unit):
@@ -35,7 +40,7 @@ class Words(Unit):
         written = [_utf8(text) for text in texts]
         ends = np.array([0, *accumulate(map(len, written))])
         data = np.frombuffer(b"".join(written), np.uint8)
-        return TokenBatch(*read_each(folding(), _START, data, ends, _room(data)))
+        return TokenBatch(*read_each(data, ends, _room(data)))
 
     def examine(self, text: str) -> Examination:
         return examine_words(text)
@@ -67,7 +72,7 @@ class GrowingWords:
     """Holds back only a word that may still go on."""
 
     def __init__(self) -> None:
-        self._reader = _START
+        self._reader = START
 
     def add(self, text: str, *, final: bool = False) -> tuple[TokenIds, Ints]:
         self._reader, ids, places = _placed(self._reader, text, final)
@@ -89,7 +94,7 @@ def _placed(reader: ReadingState, text: str, final: bool) -> tuple[ReadingState,
 
 
 def _edges(text: str) -> tuple[Ints, Bytes]:
-    places = _placed(_START, text, True)[2]  # first, so that its memory is free again
+    places = _placed(START, text, True)[2]  # first, so that its memory is free again
     return edges(code_points(text), places)
 
 

@@ -44,6 +44,9 @@ class ReadingState(NamedTuple):
     characters: int = 0  # counted only while places are asked for
 
 
+START = ReadingState()
+
+
 @portable
 def _is_han(letter: int) -> bool:
     return 0x3400 <= letter < 0xA000 or letter >= 0x20000

@@ -7,12 +7,13 @@ the words and another hashes the plain ones, both without such a branch. All els
 import numpy as np
 
 from pivotmark.arrays import Bytes, Ints, TokenIds
-from pivotmark.jit import as_text, interpretable_on, kernel, portable
+from pivotmark.jit import as_text, borrowing_kernel, interpretable_on, portable
 from pivotmark.units.words import fold
 from pivotmark.units.words.reader import (
     FULL,
     KEPT_LETTERS,
     PLAIN,
+    START,
     STEM_LETTERS,
     ReadingState,
     flush,
@@ -30,14 +31,24 @@ _KINDS = np.array(
 )
 
 
-@interpretable_on("data", as_text)
-@kernel
-def read_each(
-    table: fold.Folding, start: ReadingState, data: Bytes, ends: Ints, ids: TokenIds
-) -> tuple[TokenIds, Ints]:
+def read_each(data: Bytes, ends: Ints, ids: TokenIds) -> tuple[TokenIds, Ints]:
     """The ids of the texts that lie between `ends`, and their bounds."""
-    bounds, count = np.zeros(len(ends), np.int64), to_int64(0)
-    edges, hashes = np.zeros(_WINDOW + 3, np.int64), np.zeros(KEPT_LETTERS + 1, np.int64)
+    bounds, room = np.zeros(len(ends), np.int64), np.empty(_WINDOW + KEPT_LETTERS + 4, np.int64)
+    return ids[: _read_each(fold.folding(), START, data, ends, ids, bounds, room)], bounds
+
+
+@interpretable_on("data", as_text)
+@borrowing_kernel
+def _read_each(
+    table: fold.Folding,
+    start: ReadingState,
+    data: Bytes,
+    ends: Ints,
+    ids: TokenIds,
+    bounds: Ints,
+    room: Ints,
+) -> int:
+    hashes, edges, count = room[: KEPT_LETTERS + 1], room[KEPT_LETTERS + 1 :], to_int64(0)
     for row in range(1, len(ends)):
         reader = start
         for first in range(ends[row - 1], ends[row], _WINDOW):
@@ -51,7 +62,7 @@ def read_each(
                     taken = _plain(table.symbols, window, edges, index, found, hashes, ids, count)
                     index, count = index + 2 * taken, count + taken
         bounds[row] = count = flush(reader, ids, None, count, True)
-    return ids[:count], bounds
+    return count
 
 
 @portable
@@ -60,7 +71,7 @@ def _find_edges(window: Bytes, edges: Ints) -> int:
     foreign = np.int32(0)
     for place in range(len(window)):
         foreign = np.int32(foreign + (window[place] >> 7))
-    found, odd, inside = 1, 0, True
+    edges[0], found, odd, inside = 0, 1, 0, True
     for place in range(len(window) if 8 * foreign < len(window) else 0):
         kind = _KINDS[window[place]]
         edges[np.uint64(found)] = odd + place
