@@ -1,4 +1,5 @@
 import gzip
+import io
 import json
 import os
 
@@ -7,8 +8,12 @@ import pyarrow.parquet as pq
 import pytest
 
 from pivotmark import PivotmarkError, Verifier
+from pivotmark.documents.columns import Columns
 from pivotmark.documents.inputs import read_inputs
-from pivotmark.scan.corpus import list_bundles
+from pivotmark.documents.readers import jsonl
+from pivotmark.documents.readers.source import InputFile
+from pivotmark.scan.blocks import StoredLines, read_blocks
+from pivotmark.scan.corpus import File, list_bundles
 from pivotmark.scan.parts import Job, Pending, read_parts
 
 
@@ -57,6 +62,19 @@ def test_one_file_is_cut_into_parts(name, key, lines, tmp_path):
     parts = list(read_parts(Job((key,), part_bytes=4000), Pending(bundle, {1})))
     assert [part.label.number for part in parts][:4] == [0, 2, 3, 4]
     assert [part.label.last for part in parts] == [False] * (len(parts) - 1) + [True]
+
+
+@pytest.mark.parametrize("size", [1, 13, 14, 15, 28, 60, 1000])
+@pytest.mark.parametrize("end", [b"", b"\n"])
+def test_lines_are_cut_alike_whether_counted_or_read(size, end, tmp_path):
+    rows = [b'{"text": "a"}', b'{"text": "b"}', b"", b'{"text": "%b"}' % (b"c" * 70), b"{"] * 3
+    (path := tmp_path / "a.jsonl").write_bytes(data := b"\n".join(rows) + end)
+    counted = list(read_blocks(File.of("a.jsonl", str(path)), Columns(), size))
+    assert isinstance(counted[0], StoredLines)
+    read = jsonl.blocks(InputFile("a.jsonl", io.BytesIO(data)), size)
+    for ours, theirs in zip(counted, read, strict=True):
+        assert ours.size == theirs.size
+        assert list(ours.documents(Columns())) == list(theirs.documents(Columns()))
 
 
 def test_a_folder_is_read_as_detect_reads_it(scan, key, marked_text, lines, tmp_path):

@@ -11,7 +11,10 @@ from pivotmark.documents.readers.source import InputFile
 
 def utf8_lines(source: InputFile) -> Iterator[bytes | None]:
     """Each line with its end, as soon as it is whole. None stands for one over the limit."""
-    readline = _line_reader(source)
+    return limited_lines(_line_reader(source))
+
+
+def limited_lines(readline: Callable[[int], bytes]) -> Iterator[bytes | None]:
     while line := readline(MAX_BYTES + 1):
         if len(line) <= MAX_BYTES:
             yield line

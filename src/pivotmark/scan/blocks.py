@@ -1,14 +1,17 @@
 """A scan's file as blocks. JSON Lines and Parquet are cut up; any other file is one block."""
 
-import io
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, replace
+from io import BufferedReader
+from itertools import islice
+
+import numpy as np
 
 from pivotmark.documents.blocks import Block, Failure, Numbered
 from pivotmark.documents.columns import Columns
 from pivotmark.documents.inputs import read_file
 from pivotmark.documents.limits import MAX_BYTES
-from pivotmark.documents.lines import is_plain_utf8
+from pivotmark.documents.lines import is_plain_utf8, limited_lines
 from pivotmark.documents.readers import jsonl, parquet
 from pivotmark.documents.readers.source import InputFile
 from pivotmark.documents.stack import cause, opened
@@ -16,6 +19,7 @@ from pivotmark.errors import PivotmarkError
 from pivotmark.scan.corpus import File
 
 _BUFFER = 1 << 18
+_NEWLINE = ord("\n")
 
 
 @dataclass(slots=True)
@@ -39,29 +43,37 @@ class StoredLines:
     listed: File
     size: int
     start: int  # in bytes
-    first: int  # the number of that line
+    numbers: range  # of the lines
+    wanted: Container[int] | None = None  # of those, if not all
 
     def documents(self, columns: Columns) -> Numbered:
         try:
-            with open(self.listed.path, "rb") as stream:
+            with open(self.listed.path, "rb", _BUFFER) as stream:
                 stream.seek(self.start)
-                lines: list[bytes | None] = [*io.BytesIO(stream.read(self.size))]
+                read = list(islice(limited_lines(stream.readline), len(self.numbers)))
         except OSError as error:
             raise PivotmarkError(f"{self.file} {cause(error)}") from None
         self.listed.require_unchanged()
-        return jsonl.Lines(self.file, self.first, lines).documents(columns)
+        lines = jsonl.Lines(self.file, self.numbers.start, read)
+        return (lines if self.wanted is None else lines.only(self.wanted)).documents(columns)
+
+    def only(self, numbers: Container[int]) -> "StoredLines":
+        return replace(self, wanted=numbers)
 
 
-def read_blocks(file: File, columns: Columns, size: int, *, to_send: bool) -> Iterator[Block]:
-    """Blocks of up to about `size` bytes. Whatever is wrong with the file becomes one too."""
+def read_blocks(file: File, columns: Columns, size: int, *, held: bool = False) -> Iterator[Block]:
+    """Blocks of up to about `size` bytes. Whatever is wrong with the file becomes one too.
+
+    `held` asks for blocks that hold their lines, never only their place in the file.
+    """
     if file.error:
         yield Failure(file.name, file.error)
         return
     try:
         with open(file.path, "rb", _BUFFER) as stream:
             source, reader = opened(InputFile(file.name, stream, columns))
-            if reader == "jsonl" and to_send and not source.depth and is_plain_utf8(source):
-                yield from _stored(file, jsonl.blocks(source, size))
+            if reader == "jsonl" and not held and _lies_as_it_is_read(source):
+                yield from _stored(file, stream, size)
             elif reader == "jsonl":
                 yield from jsonl.blocks(source, size)
             elif reader == "parquet":
@@ -75,12 +87,18 @@ def read_blocks(file: File, columns: Columns, size: int, *, to_send: bool) -> It
         yield Failure(file.name, cause(error))
 
 
-def _stored(file: File, blocks: Iterator[Block]) -> Iterator[Block]:
-    start = 0
-    for block in blocks:
-        if not isinstance(block, jsonl.Lines) or None in block.lines:
-            yield block  # past a line that is too long, places are unknown
-            break
-        yield StoredLines(file.name, file, block.size, start, block.first)
-        start += block.size
-    yield from blocks
+def _lies_as_it_is_read(source: InputFile) -> bool:
+    """It must also be known not to be blank, which only reading every line would tell."""
+    return not source.depth and is_plain_utf8(source) and b"{" in source.head
+
+
+def _stored(file: File, stream: BufferedReader, size: int) -> Iterator[StoredLines]:
+    """Cut where `jsonl.blocks` does, but the lines are only counted."""
+    room, first = np.empty(min(size, file.size), np.uint8), 1
+    start = stream.seek(0)
+    while count := stream.readinto(room.data):
+        after = first + 1 + int(np.count_nonzero(room[: count - 1] == _NEWLINE))
+        if room[count - 1] != _NEWLINE:
+            next(limited_lines(stream.readline), None)
+        yield StoredLines(file.name, file, stream.tell() - start, start, range(first, after))
+        start, first = stream.tell(), after

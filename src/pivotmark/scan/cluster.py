@@ -120,7 +120,8 @@ def _checker(job: bytes) -> Checker:
 def _read(batch: Batch, sealed: _Sealed) -> Iterator[Batch]:
     try:
         for pending in _items(batch):
-            yield from map(_batch, read_parts(pickle.loads(sealed.job), pending))
+            # Ray would gather many small parts into one task.
+            yield from map(_batch, read_parts(pickle.loads(sealed.job), pending, held=True))
     except PivotmarkError as error:
         yield _batch(error)
 

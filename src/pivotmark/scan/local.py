@@ -57,7 +57,7 @@ def _tasks(job: Job, pending: Sequence[Pending], workers: int) -> Iterator[Pendi
         if each.bundle.size <= min(left / (2 * workers), _MOST_UNCUT):
             yield each
         else:
-            yield from read_parts(job, each, to_send=each.looks is None)
+            yield from read_parts(job, each)
         left -= each.bundle.size
 
 

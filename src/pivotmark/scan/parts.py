@@ -9,7 +9,7 @@ from pivotmark.documents.columns import Columns
 from pivotmark.documents.document import Document
 from pivotmark.documents.readers.jsonl import Lines
 from pivotmark.keys.key import Key
-from pivotmark.scan.blocks import read_blocks
+from pivotmark.scan.blocks import StoredLines, read_blocks
 from pivotmark.scan.corpus import Bundle
 
 
@@ -70,17 +70,19 @@ class Pending(NamedTuple):
         if self.looks is None and number not in self.done:
             yield Part(label, blocks)
         elif self.looks and (looks := self.looks.get(number)):
-            blocks = [each.only(looks.rows) if isinstance(each, Lines) else each for each in blocks]
+            blocks = [
+                b.only(looks.rows) if isinstance(b, Lines | StoredLines) else b for b in blocks
+            ]
             yield Part(label, blocks, looks)
 
 
-def read_parts(job: Job, pending: Pending, *, to_send: bool = False) -> Iterator[Part]:
+def read_parts(job: Job, pending: Pending, *, held: bool = False) -> Iterator[Part]:
     """The parts left to do. The cuts depend on the input alone, never on who reads it."""
     bundle, number, size = pending.bundle, 0, 0
     blocks: list[Block] = []
     final = max(pending.looks) if pending.looks else None
     for file in bundle.files:
-        for block in read_blocks(file, job.columns, job.part_bytes, to_send=to_send):
+        for block in read_blocks(file, job.columns, job.part_bytes, held=held):
             if size >= job.part_bytes:
                 file.require_unchanged()
                 yield from pending.part(number, blocks, last=False)
