@@ -2,8 +2,8 @@
 
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
-from io import BufferedReader
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -92,7 +92,7 @@ def _lies_as_it_is_read(source: InputFile) -> bool:
     return not source.depth and is_plain_utf8(source) and b"{" in source.head
 
 
-def _stored(file: File, stream: BufferedReader, size: int) -> Iterator[StoredLines]:
+def _stored(file: File, stream: Any, size: int) -> Iterator[StoredLines]:
     """Cut where `jsonl.blocks` does, but the lines are only counted."""
     room, first = np.empty(min(size, file.size), np.uint8), 1
     start = stream.seek(0)
