@@ -5,7 +5,7 @@ from pathlib import Path
 
 import typer
 
-from pivotmark.cli.app import app
+from pivotmark.cli.app import app_for
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -22,7 +22,7 @@ def blocks(page, *languages):
 
 def commands(command=None, name="pivotmark"):
     """Each command's options, by its name as typed. An option is the list of its spellings."""
-    command = command or typer.main.get_command(app)
+    command = command or typer.main.get_command(app_for())
     options = [p.opts + p.secondary_opts for p in command.params if p.opts[0].startswith("-")]
     found = {name: options}
     for word, child in getattr(command, "commands", {}).items():

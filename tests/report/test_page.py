@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborHTMLParser
 from typer.testing import CliRunner
 
 from pivotmark import Document, Key, Verifier, __version__
-from pivotmark.cli.app import app
+from pivotmark.cli.app import app_for
 from pivotmark.documents.document import Unread
 from pivotmark.documents.inputs import read_bytes
 from pivotmark.report.page import render_report
@@ -139,7 +139,7 @@ def test_the_command_in_a_report_repeats_the_check(key_path, marked_text, tmp_pa
     table.write_text(f'who,first one,second\nAnn,"{marked_text}",{PLAIN}\n')
     asked = ["detect", "--key", str(key_path), "--alpha", "0.01", "--column", "first one"]
     asked += ["--column", "second", "--id-column", "who", "--no-repair", str(table)]
-    assert CliRunner().invoke(app, [*asked, "--json", "--report", str(saved)]).exit_code == 0
+    assert CliRunner().invoke(app_for(), [*asked, "--json", "--report", str(saved)]).exit_code == 0
     command = LexborHTMLParser(saved.read_text()).css_first(".closing code").text()
     assert shlex.split(command) == ["pivotmark", *asked]
 

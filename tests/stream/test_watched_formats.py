@@ -6,7 +6,7 @@ import docx
 import pytest
 from typer.testing import CliRunner
 
-from pivotmark.cli.app import app
+from pivotmark.cli.app import app_for
 from pivotmark.documents.arriving import arrivals
 from pivotmark.documents.columns import Columns
 from pivotmark.documents.following import follow
@@ -38,7 +38,7 @@ def watch(key_path, monkeypatch):
 
     def watch(path):
         line = ["watch", "--key", str(key_path), "--stop", "--json", str(path)]
-        done = CliRunner().invoke(app, line)
+        done = CliRunner().invoke(app_for(), line)
         return done.exit_code, json.loads(done.stdout.splitlines()[-1])
 
     return watch

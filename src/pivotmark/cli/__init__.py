@@ -13,14 +13,14 @@ WRONG_CALL = 2
 def main() -> None:
     # Numba's imports make many lasting objects; collecting among them costs a fifth of a start.
     gc.set_threshold(200_000)
-    from pivotmark.cli.app import app
+    from pivotmark.cli.app import app_for
     from pivotmark.cli.arguments import masking_errors, refuse_key_contents
 
     with masking_errors(sys.argv[1:]):
         try:
             try:
                 refuse_key_contents(sys.argv[1:])
-                app()
+                app_for(sys.argv[1:])()
             finally:
                 gc.freeze()
                 if sys.stdout:  # a short output meets a full disk only here

@@ -1,40 +1,41 @@
 """The subcommands."""
 
+from collections.abc import Sequence
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from pivotmark import __version__
-from pivotmark.cli.demo import demo
-from pivotmark.cli.detect import detect
-from pivotmark.cli.generate import generate
-from pivotmark.cli.key import key_app
-from pivotmark.cli.lab import lab_app
-from pivotmark.cli.proxy import proxy
-from pivotmark.cli.receipt import receipt_app
 from pivotmark.cli.repeats import RefusesRepeats
-from pivotmark.cli.rewrite import rewrite
-from pivotmark.cli.scan import scan
-from pivotmark.cli.serve import serve
-from pivotmark.cli.signer import signer_app
-from pivotmark.cli.watch import watch
 from pivotmark.schemes import load_scheme
 
-# Plain help starts faster, and plain tracebacks show no local variables, which may hold keys.
-app = typer.Typer(
-    cls=RefusesRepeats,
-    help="Watermark what a language model writes, and verify it from the text and the key alone.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-)
-app.add_typer(key_app, name="key")
-app.add_typer(signer_app, name="signer")
-app.add_typer(receipt_app, name="receipt")
-app.add_typer(lab_app, name="lab")
-for command in (generate, proxy, detect, scan, serve, watch, rewrite, demo):
-    app.command()(command)
+# Each has a module of its name, with a function of that name or a group called NAME_app.
+_COMMANDS = ("generate", "proxy", "detect", "scan", "serve", "watch", "rewrite", "demo")
+_GROUPS = ("key", "signer", "receipt", "lab")
+
+
+def app_for(arguments: Sequence[str] = ()) -> typer.Typer:
+    """With only the subcommand that the arguments open with, which starts faster; else with all."""
+    # Plain help starts faster, and plain tracebacks show no local variables, which may hold keys.
+    app = typer.Typer(
+        cls=RefusesRepeats,
+        callback=options,
+        help="Watermark what a language model writes, "
+        "and verify it from the text and the key alone.",
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    names = (*_COMMANDS, *_GROUPS)
+    for name in [name for name in arguments[:1] if name in names] or names:
+        module = import_module(f"pivotmark.cli.{name}")
+        if name in _GROUPS:
+            app.add_typer(getattr(module, f"{name}_app"), name=name)
+        else:
+            app.command()(getattr(module, name))
+    return app
 
 
 def _print_version(asked: bool) -> None:
@@ -43,7 +44,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def options(
     version: Annotated[
         bool,
