@@ -5,6 +5,7 @@ import dataclasses
 import os
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast, get_args
 
@@ -39,7 +40,7 @@ class Key:
 
     def __init__(self, record: keyfile.Record, payload: int | None = None) -> None:
         self._record = record
-        self.layer: str | None = None  # of a key with two: "words" or "meaning"
+        self.layer: str | None = None  # of a key with several: "words", "meaning" or "seals"
         self._recipe = recipe_of(record.format, record.scheme, record.vocabulary is not None)
         self.name, self.id, self.format = record.name, record.id, record.format
         self.status, self.dates = record.status, dict(record.dates)
@@ -215,6 +216,15 @@ class Key:
         return words, self
 
     @cached_property
+    def seals(self) -> "Key | None":
+        """The mark that rewriting leaves, as a key of its own. Only a mark on words has one."""
+        if (scheme := self.layers[0].scheme.seals) is None:
+            return None
+        seals = Key(self._record, self._payload)
+        seals.scheme, seals.unit_kind, seals.layer = scheme, "words", "seals"
+        return seals
+
+    @cached_property
     def unit(self) -> "Unit":
         """What the mark lies on. Keys of one tokenizer give the same object."""
         if self.unit_kind == "words":
@@ -239,6 +249,8 @@ class Key:
     def __reduce__(self) -> tuple[Any, ...]:
         if self.layer == "words":
             return _first_layer, (Key(self._record),)
+        if self.layer == "seals":
+            return attrgetter("seals"), (Key(self._record, self._payload),)
         return _unpickled, (self._record, self._payload, file_of(type(self.scheme)))
 
     @classmethod

@@ -42,6 +42,7 @@ def native_recipe(scheme_name: str) -> Recipe:
 
 
 def words_recipe(scheme_name: str) -> Recipe:
+    from pivotmark.randomness.seals import SealSource
     from pivotmark.randomness.words import WordSource
     from pivotmark.schemes.words import ON_WORDS
 
@@ -53,8 +54,10 @@ def words_recipe(scheme_name: str) -> Recipe:
     scheme = ON_WORDS[scheme_name]
 
     def build(values: Values) -> Scheme:
-        source = WordSource(bytes.fromhex(values["secret"]), values["context_width"])
-        return scheme.native(source, **{name: values[name] for name in scheme.settings})
+        secret, own = bytes.fromhex(values["secret"]), {n: values[n] for n in scheme.settings}
+        on_words = scheme.native(WordSource(secret, values["context_width"]), **own)
+        on_words.seals = scheme.native(SealSource(secret), **own)
+        return on_words
 
     return Recipe(
         settings={"secret": _SECRET, "context_width": integer(1, 16, 2), **scheme.settings},

@@ -34,6 +34,8 @@ def facts_of(result: Result, verifier: "Verifier") -> Iterator[tuple[str, str]]:
         yield "Key", f"{result.key} ({result.key_status})" if result.key_status else result.key
     if result.detected and result.layer:
         yield "Found by", LAYERS[result.layer]
+    if result.layer == "seals":
+        yield "Caution", wording.REWRITTEN
     if result.detected and result.key_status == "revoked":
         yield "Caution", REVOKED
     if caution := wording.forgery(result.forgery):

@@ -25,6 +25,7 @@ FORGERIES = {
 LAYERS = {
     "words": "the mark on words: much of the wording is as the model wrote it",
     "meaning": "the mark on meaning: the text may have been reworded or translated",
+    "seals": "the seals that rewriting leaves",
 }
 VERDICT_NAMES = {
     "detected": "Watermark detected",
@@ -40,6 +41,10 @@ SHARED_CAUSES = (
 NOT_AUTHORSHIP = (
     "A mark shows that a passage holds wording from a model with this key. It does not show that "
     "the model wrote every sentence there, nor who used it or why."
+)
+REWRITTEN = (
+    "The text was marked after it was written, by changing a few words in each hundred. "
+    "That does not show who first wrote it: it may have been a person."
 )
 UNPROVEN = (
     "A sentence with no evidence of its own may be the model's, since predictable wording takes "

@@ -77,4 +77,6 @@ def carrying(scheme: Scheme, payload: int) -> GumbelWithPayload:
             f"the payload does not fit this key's {scheme.payload_bits} bits: "
             f"give a whole number from 0 to {2**scheme.payload_bits - 1}"
         )
-    return type(scheme)(scheme.source, scheme.payload_bits, int(payload))
+    ready = type(scheme)(scheme.source, scheme.payload_bits, int(payload))
+    ready.seals = scheme.seals and carrying(scheme.seals, payload)
+    return ready

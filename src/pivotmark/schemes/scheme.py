@@ -88,6 +88,7 @@ class Scheme(ABC):
     marked: MarkedLaw = GUMBEL
     payload_bits = 0  # the room for a number in the mark
     under: "Scheme | None" = None  # a second layer: the mark on words that drafts are drawn under
+    seals: "Scheme | None" = None  # the same scheme on long runs of words, for rewriting
     source: Source
 
     @property

@@ -41,7 +41,7 @@ def signs_of_forgery(
     extents: Sequence[tuple[int, int]],
 ) -> dict[int, str]:
     """By index into `rows`, for those with a sign. `extents` span their marks, in units."""
-    if key.unit.name not in _FEWEST_FOR_SEAMS:
+    if key.unit.name not in _FEWEST_FOR_SEAMS or key.layer == "seals":
         return {}
     own = (batch.ids, batch.bounds, evidence.positions, evidence.bounds)
     ids, places, steps, bounds = _within(*own, np.array(rows), np.array(extents))

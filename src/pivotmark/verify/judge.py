@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _LN_10 = math.log(10)
 # Each layer's part of the level. Where the words survive, their evidence has more to spare.
 _LAYER_WEIGHTS = {None: 1.0, "words": 0.2, "meaning": 0.8}
+_SEALS_WEIGHT = 0.05  # taken from those; few texts are rewritten, and a rewriter can try harder
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -61,13 +62,17 @@ class Judge:
     test: Test
     alpha: float
     key_count: int
+    reads_seals: bool = False
     references: dict[Key, "Histogram"] = field(default_factory=dict)
 
     def costs(self, rows: Rows) -> Floats:
         return np.log([self.key_count / r.weight if r else self.key_count for r in rows.readings])
 
     def costs_under(self, key: Key, rows: Rows) -> Floats:
-        return self.costs(rows) - math.log(_LAYER_WEIGHTS[key.layer])
+        if key.layer == "seals":
+            return self.costs(rows) - math.log(_SEALS_WEIGHT)
+        rest = 1 - _SEALS_WEIGHT if self.reads_seals and key.seals else 1
+        return self.costs(rows) - math.log(rest * _LAYER_WEIGHTS[key.layer])
 
     def trials(self, key: Key, rows: Rows, evidence: Evidence) -> list[Trial]:
         outcomes, counts = self.test(evidence), evidence.counts
@@ -116,7 +121,10 @@ class Judge:
         placed = zip(chosen, locations, rows.places(chosen, stretches), strict=True)
         for row, (passages, share, intact, _), places in placed:
             fields: dict[str, Any] = {"share": share, "intact": intact}
-            if key.layer == "meaning":  # its pivots are too weak to be counted one by one
+            if key.layer in (
+                "meaning",
+                "seals",
+            ):  # its pivots are too weak to be counted one by one
                 del fields["intact"]
             fields["unproven"] = sentences_among(places[len(passages) :])
             if reading := rows.readings[row]:

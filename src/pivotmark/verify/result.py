@@ -73,7 +73,7 @@ class Result:
     key_status: Annotated[str | None, 'Only if the key is "retired" or "revoked".'] = None
     alpha: Annotated[float | None, "The highest chance of a false alarm."] = None
     decided_by: Annotated[str | None, "The part of the test with the strongest evidence."] = None
-    layer: Annotated[str | None, 'Of a key with two, which decided: "words" or "meaning".'] = None
+    layer: Annotated[str | None, 'Which mark decided: "words", "meaning" or "seals".'] = None
     device: Annotated[str | None, "Where the key's numbers depend on it: cpu or cuda."] = None
     repairs: Annotated[tuple[str, ...], "What was undone in the reading that decided."] = ()
     findings: Annotated[Mapping[str, int] | None, "Counts of suspicious characters."] = None

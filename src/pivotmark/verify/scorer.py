@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import repeat
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,6 +19,7 @@ from pivotmark.verify.judge import Judge
 from pivotmark.verify.overlap.cut import Cut
 from pivotmark.verify.prepared import Prepared
 from pivotmark.verify.rows import Rows
+from pivotmark.verify.shortlist import Screen, notable, shortlist
 
 if TYPE_CHECKING:
     from pivotmark.assist.assistant import Assistant
@@ -28,7 +30,7 @@ _FEW_KEYS = 3  # of one unit; more are screened together before any is judged
 class Scorer:
     def __init__(self, keys: list[Key], test: str, alpha: float) -> None:
         self._keys, self._test = keys, test
-        self._judge = Judge(resolve(test), alpha, len(keys))
+        self._judge = Judge(resolve(test), alpha, len(keys), reads_seals=parse(test)[0] == "auto")
         self.keys_by_unit = by_unit(layer for key in keys for layer in key.layers)
         self.assistant: Assistant | None = None
 
@@ -50,7 +52,7 @@ class Scorer:
         evidence = key.scheme.evidence(rows.batch)
         if evidence.scale is not rows.unit.scale:
             evidence = replace(evidence, scale=rows.unit.scale)
-        if self.assistant is None or key.layer == "meaning":
+        if self.assistant is None or key.layer in ("meaning", "seals"):
             return evidence
         pairs = zip(rows.readings, rows.owners, strict=True)
         texts = [(reading.text if reading else None, documents[d].prompt) for reading, d in pairs]
@@ -96,13 +98,14 @@ class Scorer:
     def _worth_judging(
         self, keys: list[Key], rows: Rows, documents: Sequence[Document]
     ) -> Iterator[tuple[Key, Rows]]:
-        if len(keys) <= _FEW_KEYS:
-            return ((key, rows) for key in keys)
-        from pivotmark.verify.shortlist import shortlist
+        def screened(screen: Screen, keys: list[Key]) -> Iterator[tuple[Key, Rows]]:
+            evidence = ((key, self.evidence(key, rows, documents)) for key in keys)
+            chosen = screen(self._judge, rows, evidence)
+            return ((key, rows.only(chosen[key])) for key in keys if key in chosen)
 
-        evidence = ((key, self.evidence(key, rows, documents)) for key in keys)
-        chosen = shortlist(self._judge, rows, evidence)
-        return ((key, rows.only(chosen[key])) for key in keys if key in chosen)
+        yield from screened(shortlist, keys) if len(keys) > _FEW_KEYS else zip(keys, repeat(rows))
+        if self._judge.reads_seals and rows.unit.name == "word":
+            yield from screened(notable, [key.seals for key in keys if key.seals])
 
 
 def by_unit(keys: Iterable[Key]) -> list[list[Key]]:
