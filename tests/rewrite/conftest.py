@@ -5,6 +5,7 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 SYNONYMS = {
@@ -49,11 +50,23 @@ def reword():
     return reword
 
 
+@pytest.fixture(scope="session")
+def weigh():
+    """In place of the network: it trusts the list's safest edits, and what a model offers."""
+
+    def weigh(before, original, offered):
+        trusted = (offer.votes or offer.kind == "any sense" for offer in offered.values())
+        return np.array([0.02 if each else 0.5 for each in trusted])
+
+    return weigh
+
+
 @pytest.fixture
-def no_judges(monkeypatch):
+def no_judges(monkeypatch, weigh):
     pytest.importorskip("transformers")
     close = SimpleNamespace(similarity=0.95, entailment=0.95)
     judges = SimpleNamespace(compare=lambda *_: close)
+    monkeypatch.setattr("pivotmark.rewrite.risk.Risks", lambda: weigh)
     monkeypatch.setattr("pivotmark.rewrite.meaning.MeaningCheck", lambda *_: judges)
 
 
@@ -69,7 +82,7 @@ def endpoint(reword, no_judges):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             state.seen.append((self.headers["Authorization"], body))
-            sentence = body["messages"][0]["content"].split("Sentence: ")[-1].split("\n")[0]
+            sentence = body["messages"][-1]["content"].split("\n")[-1]
             message = {"content": f"<think>Hm.</think>\n{reword(sentence)}"}
             self.reply(*state.instead(body) or (200, {"choices": [{"message": message}]}))
 

@@ -4,7 +4,8 @@ import json
 import pytest
 from marking import word_key
 
-from pivotmark import PivotmarkError, Verifier, render_review, rewrite_text
+from pivotmark import Verifier, render_review, rewrite_text
+from pivotmark.rewrite.wordings import wordings_from
 
 KEY = word_key(0)
 SHORT = "The huge mill doctors often assist the brave farm stories in winter."
@@ -36,10 +37,10 @@ def test_any_chat_endpoint_marks_a_text(call, endpoint, prose, tmp_path, monkeyp
 
 
 def test_a_result_that_is_not_detected_is_given_with_status_1(call):
-    done = call(f"{SHORT} We left it all as it was that day.")
+    done = call(f"{SHORT} Ships sailed north.")
     assert done.status == 1
-    assert done.out.endswith(". We left it all as it was that day.")
-    assert "Rewrote 1 of 2 sentences" in done.err
+    assert done.out.endswith(". Ships sailed north.")
+    assert "of 2 sentences" in done.err
 
 
 @pytest.mark.parametrize(
@@ -51,6 +52,7 @@ def test_a_result_that_is_not_detected_is_given_with_status_1(call):
         (("-o", "nowhere/out.md"), "cannot write"),
         (("--attempts", 0), "attempts must be"),
         (("--min-similarity", 2), "from 0 to 1"),
+        (("--max-risk", "nan"), "from 0 to 1"),
     ],
 )
 def test_a_wrong_call_asks_nothing_and_leaves_the_input(call, endpoint, tmp_path, args, cause):
@@ -81,31 +83,37 @@ def test_a_failing_endpoint_leaves_no_file_and_shows_no_token(
     "refusal",
     [(400, {"error": "no max_tokens"}), (200, {"choices": [{"message": {"content": None}}]})],
 )
-def test_a_model_that_reasons_is_asked_without_settings(endpoint, refusal):
+def test_a_model_that_reasons_is_asked_without_settings(endpoint, refusal, reword):
     endpoint.instead = lambda body: refusal if "max_tokens" in body else None
-    assert rewrite_text(SHORT, KEY, upstream=endpoint.url, attempts=1).text != SHORT
+    assert wordings_from(None, endpoint.url)(SHORT) == [reword(SHORT)] * 8
 
 
-def test_a_busy_endpoint_is_waited_for_even_inside_an_event_loop(endpoint, monkeypatch):
+def test_a_busy_endpoint_is_waited_for_even_inside_an_event_loop(endpoint, monkeypatch, reword):
     monkeypatch.setattr("pivotmark.rewrite.wordings._WAITS", (0,))
     refusals = iter([(429, {"error": "slow down"})])
     endpoint.instead = lambda body: next(refusals, None)
 
     async def main():
-        return rewrite_text(SHORT, KEY, upstream=endpoint.url, attempts=1)
+        return wordings_from(None, endpoint.url)(SHORT)
 
-    assert asyncio.run(main()).text != SHORT
+    assert asyncio.run(main()) == [reword(SHORT)] * 8
     assert len(endpoint.seen) == 9
 
 
-def test_a_model_or_a_server_must_be_named():
-    with pytest.raises(PivotmarkError, match="--upstream"):
-        rewrite_text(SHORT, KEY)
+def test_no_model_need_be_named(no_judges, prose):
+    assert rewrite_text(prose, KEY).result.detected
 
 
-def test_users_text_stays_text_on_the_page(endpoint):
-    text = SHORT.replace("farm", "<img/src=x> \u202e farm")
-    page = render_review(rewrite_text(text, KEY, upstream=endpoint.url, attempts=1))
-    assert page.count("&lt;img/src=x&gt;") == 2
+def test_users_text_stays_text_on_the_page(no_judges, prose):
+    done = rewrite_text(prose.replace(".", " <img/src=x> \u202e."), KEY)
+    page = render_review(done)
+    assert page.count("&lt;img/src=x&gt;") == 2 * len(done.similarities) > 0
     assert "<img" not in page
     assert "\u202e" not in page
+
+
+def test_reports_say_that_the_text_was_rewritten(call, command, prose, tmp_path):
+    call(prose, "-o", "out.md")
+    done = command("detect", "out.md", "--key", "key.json", "--report", "r.html")
+    for shown in (done.out, (tmp_path / "r.html").read_text()):
+        assert "marked after it was written" in " ".join(shown.split())

@@ -107,6 +107,16 @@ def test_a_long_paragraph_is_cut_between_sentences_and_around_quotations():
     assert {part.line for part in parts} == {3}
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_each_part_stands_at_its_place_in_the_unwrapped_text(line_end):
+    text = f"{UNTOUCHED}{WRAPPED} {PROSE}\n\n- {PROSE} {PROSE}\n".replace("\n", line_end)
+    manuscript = Manuscript(text)
+    placed = list(zip(manuscript.starts, manuscript.parts(), strict=True))
+    assert len(placed) > 3
+    assert all(manuscript.unwrapped.startswith(part.original, at) for at, part in placed)
+    assert manuscript.unwrapped.split() == text.split()
+
+
 def test_sentences():
     expected = ["Dr. J. Smith ran `a. B`.", 'She said "No. Never."', "Why?", "It cost 3.50 in all"]
     text = "  ".join(expected)

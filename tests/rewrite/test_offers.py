@@ -3,12 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pivotmark.rewrite.edits import edited
+from pivotmark.rewrite.inflection import verb_forms
 from pivotmark.rewrite.offers import offers
 
 
-def allowed(original, *wordings, loose=False):
-    faults = offers(original, wordings, loose)
-    return {edited(original, [edit]) for edit, fault in faults.items() if not fault}
+def allowed(original, *wordings, kind=None):
+    offered = offers(original, wordings).items()
+    return {edited(original, [e]) for e, o in offered if not o.fault and kind in (None, o.kind)}
 
 
 @pytest.mark.parametrize(
@@ -42,61 +43,102 @@ def allowed(original, *wordings, loose=False):
         ("We saw the {} in the field.", "cows", "<b>cows", "shape"),
     ],
 )
-def test_a_change_of_fact_is_refused_even_when_loose(frame, old, new, kind):
-    assert set(offers(frame.format(old), [frame.format(new)], True).values()) == {kind}
+def test_a_change_of_fact_is_refused(frame, old, new, kind):
+    original, wording = frame.format(old), frame.format(new)
+    assert wording not in allowed(original, wording)
+    assert {offer.fault for offer in offers(original, [wording]).values() if offer.votes} == {kind}
 
 
 @pytest.mark.parametrize(
-    ("old", "new"), [("prosecute", "arrest"), ("buy", "sell"), ("defeat", "counter")]
+    ("sentence", "kept"),
+    [
+        ("He said “the huge wave came quickly” to many doctors.", "“the huge wave came quickly”"),
+        ("Call `start large` and begin the big job.", "`start large`"),
+        ("Grant often helps Mr. Little at the Big House.", "Grant "),
+        ("We often help Mr. Little at the Big House.", "Mr. Little at the Big House"),
+        ("It took about three trips, and many cars.", "three trips"),
+    ],
 )
-def test_other_words_than_synonyms_pass_only_when_loose(old, new):
-    original, wording = f"They want to {old} them.", f"They want to {new} them."
-    assert allowed(original, wording) == set()
-    assert allowed(original, wording, loose=True) == {wording}
+def test_the_list_and_the_patterns_obey_the_same_rules(sentence, kept):
+    assert (texts := allowed(sentence))
+    assert all(kept in text for text in texts)
 
 
 def test_the_good_phrases_of_a_bad_wording_are_kept_apart():
-    original = "However, the firm may begin the work in 2019."
-    wording = "Sure! Here it is:\n\nNevertheless, the company must start the work in 2020."
-    assert allowed(original, wording) == {
-        "Nevertheless, the firm may begin the work in 2019.",
-        "Nonetheless, the firm may begin the work in 2019.",
-        "However, the company may begin the work in 2019.",
-        "However, the firm may start the work in 2019.",
-        "However, the firm may commence the work in 2019.",
+    original = "The firm may mend the weir in 2019."
+    wording = "Sure! Here it is:\n\nThe firm must mend the dam in 2020."
+    assert allowed(original, wording, kind="unlisted") == {"The firm may mend the dam in 2019."}
+
+
+def test_words_never_trade_places():
+    assert not allowed("The cats chased the dogs.", "The dogs chased the cats.", kind="unlisted")
+
+
+def test_votes_are_the_share_of_the_wordings_that_agree():
+    offered = offers("We saw a huge wave.", ["We saw a vast wave.", "We saw a huge wave."])
+    assert {edit.new: offer.votes for edit, offer in offered.items() if offer.votes} == {
+        "vast": 0.5
     }
 
 
-def test_articles_and_endings_fit_the_synonym():
-    assert allowed("It was a huge wave.", "It was an enormous wave.") == {
-        f"It was {words} wave." for words in ("an enormous", "an immense", "a massive", "a vast")
-    }
-    assert allowed("It was a threat.", "It was an obstacle.", loose=True) == {"It was an obstacle."}
-    assert allowed("It has started to rain.", "It has commenced to rain.") == {
-        "It has commenced to rain."  # "began" and "begun" cannot be told apart here
-    }
-    assert allowed("They are halting it.", "They are ceasing it.") == {
-        "They are ceasing it.",
-        "They are stopping it.",
-    }
+@pytest.mark.parametrize(
+    ("original", "expected"),
+    [
+        ("It was a huge wave.", "It was an enormous wave."),
+        ("It was an enormous wave.", "It was a huge wave."),
+        ("It has started to rain.", "It has begun to rain."),
+        ("They are halting it.", "They are stopping it."),
+        ("She allowed it.", "She permitted it."),
+        ("Ask the doctors.", "Ask the physicians."),
+        ("However, it rained.", "Even so, it rained."),
+        ("Then I do not know.", "Then I don't know."),
+        ("We do not know Ann’s name.", "We don’t know Ann’s name."),
+        ("Then I am here.", "Then I'm here."),
+        ("We know it rained.", "We know that it rained."),
+        ("We doubt that rain fell.", "We doubt rain fell."),
+        ("Mend the cart which was left in it.", "Mend the cart left in it."),
+        ("It is for cows and sheep.", "It is for sheep and cows."),
+        ("It is for cows, pigs, and sheep.", "It is for pigs, sheep, and cows."),
+        ("The fire spread quickly.", "The fire quickly spread."),
+        ("Mend the roof of the barn.", "Mend the barn's roof."),
+        ("If it rains, we stay.", "If it rains, then we stay."),
+        ("It is a well-built barn.", "It is a well built barn."),
+    ],
+)
+def test_articles_endings_capitals_and_grammar_fit(original, expected):
+    assert expected in allowed(original)
 
 
-def test_loosely_a_synonym_is_found_in_another_order_but_words_never_trade_places():
-    pair = "We bought it at noon.", "At noon it was purchased."
-    assert allowed(*pair, loose=True) == {"We purchased it at noon."}
-    assert not allowed(*pair)
-    assert not allowed("The cats chased the dogs.", "The dogs chased the cats.", loose=True)
+def test_a_verb_that_hides_its_tense_stays():
+    assert not {"They place it there.", "They placed it there."} & allowed("They put it there.")
 
 
-def test_a_term_of_art_stays():
-    assert not allowed("Call this method on it.", "Call this technique on it.")
+@pytest.mark.parametrize(
+    "forms",
+    [
+        "stop stops stopping stopped stopped",
+        "limit limits limiting limited limited",
+        "submit submits submitting submitted submitted",
+        "offer offers offering offered offered",
+        "try tries trying tried tried",
+        "die dies dying died died",
+        "agree agrees agreeing agreed agreed",
+        "panic panics panicking panicked panicked",
+        "go goes going went gone",
+        "begin begins beginning began begun",
+    ],
+)
+def test_verbs_are_inflected(forms):
+    assert [word for (word,) in verb_forms(forms.split()[0])] == forms.split()
 
 
-PIECES = st.lists(st.sampled_from(["a", "An", "big", "large", "huge", "vast", "İ", "5", ",", "'"]))
+PIECES = st.lists(
+    st.sampled_from([*"aİ5,'-’", "An", "big", "and", "that", "is", "huge", "the", "of"])
+)
 
 
-@given(PIECES, PIECES, st.booleans())
-def test_any_reply_gives_edits_that_fit_the_sentence(ours, theirs, loose):
+@given(PIECES, PIECES)
+def test_any_reply_gives_edits_that_fit_the_sentence(ours, theirs):
     original = " ".join(ours)
-    for edit in offers(original, [" ".join(theirs)], loose):
+    for edit in offers(original, [" ".join(theirs)]):
         assert original[edit.start : edit.end] == edit.old != ""

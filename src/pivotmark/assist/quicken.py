@@ -16,20 +16,27 @@ _PROBE = (
 )
 
 
-@torch.inference_mode()
 def quicken(model: LanguageModel) -> None:
     """Change the model for good, if it runs in bfloat16 on a processor. It can then only read."""
     network = model.network
+    is_plain = network.config._attn_implementation == "sdpa" and network.is_backend_compatible()
+    if to_eight_bits(model) and is_plain:
+        transformers.AttentionInterface.register("pivotmark", _causal_attention)
+        network.set_attn_implementation("pivotmark")
+
+
+@torch.inference_mode()
+def to_eight_bits(model: LanguageModel) -> bool:
+    """Change its products alone, which leaves it free to take a mask. Says whether it did."""
+    network = model.network
     if network.device.type != "cpu" or network.dtype != torch.bfloat16:
-        return
+        return False
     for parent in list(network.modules()):
         for name, child in parent.named_children():
             if type(child) is torch.nn.Linear:
                 setattr(parent, name, _Int8Linear(child))
-    if network.config._attn_implementation == "sdpa" and network.is_backend_compatible():
-        transformers.AttentionInterface.register("pivotmark", _causal_attention)
-        network.set_attn_implementation("pivotmark")
     network(torch.tensor([model.tokenizer.encode(_PROBE)]), use_cache=False)
+    return True
 
 
 def _causal_attention(

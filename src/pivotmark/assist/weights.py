@@ -36,20 +36,20 @@ class Weights:
 
     def race_chances(self, features: Any) -> Floats:
         """[tokens, cells]"""
-        return self._mixture(features, self.race_head) @ _softmax(self.race_laws)
+        return self._mixture(features, self.race_head) @ softmax(self.race_laws)
 
     def surprisal_chances(self, features: Any) -> Floats:
         """[tokens, len(SURPRISALS)]"""
         return self._mixture(features, self.surprisal_head)
 
     def _mixture(self, features: Any, head: Any) -> Floats:
-        return _softmax(layer(np.tanh(layer(features, self.hidden)), head))
+        return softmax(layer(np.tanh(layer(features, self.hidden)), head))
 
 
 def layer(inputs: Any, weights: Any) -> Any:
     return inputs @ weights[:-1] + weights[-1]
 
 
-def _softmax(scores: Floats) -> Floats:
+def softmax(scores: Floats) -> Floats:
     weights = np.exp(scores - scores.max(axis=1, keepdims=True))
     return weights / weights.sum(axis=1, keepdims=True)

@@ -16,7 +16,7 @@ from pivotmark.errors import PivotmarkError
 from pivotmark.files import writing, written_whole
 from pivotmark.progress import progress_bar
 from pivotmark.report.escaping import printable
-from pivotmark.rewrite.defaults import ATTEMPTS, EMBEDDING_MODEL, ENTAILMENT_MODEL, MIN_SIMILARITY
+from pivotmark.rewrite import defaults
 
 if TYPE_CHECKING:
     from pivotmark.rewrite.outcome import Rewritten
@@ -37,22 +37,22 @@ def rewrite(
         typer.Option(metavar="FILE", help="A new HTML page with the changes side by side."),
     ] = None,
     payload: PayloadOption = None,
-    loose: Annotated[
-        bool,
-        typer.Option("--loose", help="Allow unlisted synonyms: a stronger mark, but facts shift."),
-    ] = False,
+    max_risk: Annotated[
+        float,
+        typer.Option(metavar="R", help="The most for one edit. More is stronger and less exact."),
+    ] = defaults.MAX_RISK,
     attempts: Annotated[
-        int, typer.Option(metavar="N", help="The most for each sentence.")
-    ] = ATTEMPTS,
+        int, typer.Option(metavar="N", help="The most times to ask a model for each sentence.")
+    ] = defaults.ATTEMPTS,
     min_similarity: Annotated[
         float, typer.Option(metavar="S", help="The least that a paraphrase must reach, up to 1.")
-    ] = MIN_SIMILARITY,
+    ] = defaults.MIN_SIMILARITY,
     embedding_model: Annotated[
         str, typer.Option(metavar="NAME", help="Measures similarity; the default knows English.")
-    ] = EMBEDDING_MODEL,
+    ] = defaults.EMBEDDING_MODEL,
     entailment_model: Annotated[
         str, typer.Option(metavar="NAME", help="Notices added and lost details; or none.")
-    ] = ENTAILMENT_MODEL,
+    ] = defaults.ENTAILMENT_MODEL,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print the report, and the text unless -o, as JSON.")
     ] = False,
@@ -67,7 +67,8 @@ def rewrite(
     if output and review and output.resolve() == review.resolve():
         raise PivotmarkError("--output and --review name the same file")
     with _new_file(output) as save, _new_file(review) as save_review:
-        with progress_bar("Rewriting", attempts * len(manuscript.places)) as advance:
+        rounds = attempts if model or upstream else 1
+        with progress_bar("Rewriting", rounds * len(manuscript.places)) as advance:
             done = rewrite_text(
                 manuscript.text,
                 key,
@@ -75,7 +76,7 @@ def rewrite(
                 upstream=upstream,
                 attempts=attempts,
                 min_similarity=min_similarity,
-                loose=loose,
+                max_risk=max_risk,
                 embedding_model=embedding_model,
                 entailment_model=None if entailment_model == "none" else entailment_model,
                 advance=advance,
@@ -133,4 +134,4 @@ def _summary(done: "Rewritten") -> Iterator[str]:
         yield f"Similarity to the original: {mean:.2f} on average, {min(found):.2f} at the lowest."
         yield "Read the changes, which --review shows side by side: the checks can miss one."
     if not result.detected:
-        yield "For a stronger mark: a longer text, more --attempts, or --loose, which shifts facts."
+        yield "For a stronger mark: a longer text, a model's wordings, or a higher --max-risk."

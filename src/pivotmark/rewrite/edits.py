@@ -1,7 +1,6 @@
 """Another wording of a sentence as small edits, each of which can be made without the others."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -9,6 +8,8 @@ from typing import NamedTuple
 _PIECE = re.compile(r"\w+(?:['’-]\w+)*|\S")
 _LEAST_SHARED = 0.3  # of the pieces; less is another sentence, and lines up only by accident
 _MOST_PIECES = 4  # on either side of one edit
+_ARTICLE = re.compile(r"\b([Aa])n? $")
+_TAKES_AN = re.compile(r"(?!us[eua]|uni(?!m|nt|nf)|uti|ubi|unanim|eu|one|once)[aeiou]|ho(?:n|ur)")
 
 
 class Edit(NamedTuple):
@@ -19,6 +20,9 @@ class Edit(NamedTuple):
     old: str
     new: str
 
+    def moved(self, by: int) -> "Edit":
+        return self._replace(start=self.start + by, end=self.end + by)
+
 
 def edited(original: str, edits: Iterable[Edit]) -> str:
     """The edits are in order, and do not overlap."""
@@ -27,6 +31,19 @@ def edited(original: str, edits: Iterable[Edit]) -> str:
         pieces += [original[done : edit.start], edit.new]
         done = edit.end
     return "".join([*pieces, original[done:]])
+
+
+def fitted(sentence: str, edit: Edit) -> Edit:
+    """With the sentence's capital and apostrophe, and the article that the new words take."""
+    start, new = edit.start, re.sub(r"\bi\b", "I", edit.new)
+    new = new.replace("'", "’") if re.search("[’“”]", sentence) else new
+    if edit.old[0].isupper() and not (start and re.match(r"I\b", edit.old)):
+        new = new[0].upper() + new[1:]
+    if article := _ARTICLE.search(sentence, max(start - 3, 0), start):
+        needed = f"{article[1]}{'n' * bool(_TAKES_AN.match(new.lower()))} "
+        if needed != article[0]:
+            start, new = article.start(), needed + new
+    return Edit(start, edit.end, sentence[start : edit.end], new)
 
 
 def edits_between(original: str, wording: str) -> Iterator[Edit]:
@@ -48,15 +65,6 @@ def edits_between(original: str, wording: str) -> Iterator[Edit]:
             start, end = ours[a].start(), ours[b - 1].end()
             words = wording[theirs[c].start() : theirs[d - 1].end()]
             yield Edit(start, end, original[start:end], words)
-
-
-def swaps_between(original: str, wording: str) -> Iterator[Edit]:
-    """Each word that was lost, with each that was gained: a wording in another order has some."""
-    ours, theirs = list(_PIECE.finditer(original)), {*_PIECE.findall(wording.lower())}
-    counts = Counter(piece[0].lower() for piece in ours)
-    for piece in ours:
-        if counts[piece[0]] == 1 and piece[0] not in theirs:
-            yield from (Edit(*piece.span(), piece[0], word) for word in theirs - {*counts})
 
 
 def _phrases(

@@ -16,8 +16,8 @@ _MARKUP = re.compile(rf"{CODE_SPAN.pattern}|\[[^][]*\](?:\([^()]*\))?|<[^<>]+>|\
 _CODE_LIKE = re.compile(r"[_/\\@={}|#~^]|\w\.\w*[^\W\d]|\w\(|^--?[a-z]|[a-z][A-Z]")
 _NUMBER_WORDS = """zero two three four five six seven eight nine ten eleven twelve thirteen fourteen
 fifteen sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety
-hundred thousand million billion trillion dozen half twice second third fourth fifth sixth seventh
-eighth ninth tenth"""
+hundred thousand million billion trillion dozen half twice double triple quadruple second third
+fourth fifth sixth seventh eighth ninth tenth"""
 _UNIT = r" ?(?:%|°[CF]?|(?:[kcm]?[mgl]|[kmgt]b)\b)"
 _NUMBER = re.compile(
     rf"(?:(?<!\w)[-−+])?[$€£¥]?\.?\d\w*(?:[.,:/–-]\d\w*)*(?:{_UNIT})?"
@@ -26,7 +26,12 @@ _NUMBER = re.compile(
     re.IGNORECASE,
 )
 _MEASURE = re.compile(rf"(?:{_NUMBER.pattern})[ -]\w+", re.IGNORECASE)  # as in "3 weeks"
-_WORDS_ALONE = re.compile(r"\w+(?:[ '’-]\w+)*")
+_WORDS_ALONE = re.compile(r"\w+(?:(?:, |[ '’-])\w+)*,?")
+# A name that is also a word, such as "Grant", seldom has an ending, or a small word after it.
+_PLAIN_OPENING = re.compile(
+    r"[A-Z][a-z]+(?:(?<=[a-z]{4}ly)|(?<=[a-z]{3}(?:ing|ion))|(?<=[a-z]{3}ed)"
+    r"|,? (?:an?|the|your?|to|that|it|them))\b"
+)
 
 
 def what_changed(original: str, edit: Edit) -> str | None:
@@ -37,9 +42,8 @@ def what_changed(original: str, edit: Edit) -> str | None:
     for kind, listed in (("quotation", QUOTATION.findall), ("code", _code), ("number", _numbers)):
         if listed(original) != listed(text):
             return kind
-    if _names(edit.old, edit.start) != _names(edit.new, edit.start):
-        return "name"
-    return None
+    opens = not re.search(r"\w", original[: edit.start]) and _opens_plainly(original[edit.start :])
+    return "name" if _names(edit.old, opens) != _names(edit.new, opens) else None
 
 
 def _code(text: str) -> list[str]:
@@ -53,9 +57,12 @@ def _numbers(text: str) -> list[str]:
     return [*_NUMBER.findall(text), *_MEASURE.findall(text)]
 
 
-def _names(phrase: str, start: int) -> list[str]:
-    """Any word with a capital may be one, except a small word that opens the sentence."""
-    names = [word for word in phrase.split() if word != word.lower()]
-    if not start and phrase[0].isupper() and is_small(names[0]):
-        names[0] = "an opening"
-    return names
+def _opens_plainly(sentence: str) -> bool:
+    first, second, *_ = [*re.findall(r"[\w'’]+", sentence), "", ""]
+    return is_small(first) or bool(_PLAIN_OPENING.match(sentence) and not second.istitle())
+
+
+def _names(phrase: str, opens: bool) -> list[str]:
+    """Any word with a capital may be one, except "I" and a plain word that opens the sentence."""
+    words = phrase.split()[opens:]
+    return [word for word in words if word != word.lower() and not re.match(r"I\b", word)]

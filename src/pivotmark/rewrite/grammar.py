@@ -34,6 +34,7 @@ _SMALL_WORDS = {
     for group in groups.split()
     for word in group.split("/")
 }
+SMALL = "|".join(_SMALL_WORDS)
 _IRREGULAR_PASTS = """arose ate became began begun bent bore borne bought broke broken brought built
 came caught chose chosen dealt done drank drawn drew driven drove dug eaten fallen fed fell felt
 fled flew flown forbade forbidden forgot forgotten fought found froze frozen gave given gone got

@@ -12,6 +12,7 @@ _BLOCKS = MarkdownIt("commonmark").enable("table").disable("inline")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[\r\n].*?[\r\n]\1", re.DOTALL)
 _WRAPPED_WIDTHS = range(50, 121)  # narrower lines are verse or an address; wider, not wrapped
+_SHORTEST_LINE = 12  # words, in a block of unwrapped lines; less is verse or an address
 _RAGGED = 15  # columns that a wrapped line may leave unused
 
 
@@ -90,7 +91,8 @@ def _rejoined(lines: list[Paragraph], text: str) -> Iterator[Paragraph]:
             runs.append([following])
     for first, *rest in runs:
         if not rest:
-            yield first
+            if len(lines) == 1 or len(first.text.split()) >= _SHORTEST_LINE:
+                yield first
             continue
         words = " ".join(line.text for line in (first, *rest))
         line_break = text[first.end : rest[0].start].lstrip(" \t")

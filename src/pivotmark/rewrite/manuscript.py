@@ -27,6 +27,14 @@ class Manuscript:
             raise PivotmarkError(f"the text is over the limit of {MOST_CHARACTERS:,} characters")
         self.text = text
         self.places = [(p, *span) for p in paragraphs(text) for span in parts(p.text)]
+        # The search reads it with each paragraph on one line, as its parts are.
+        pieces, origins, length, done = [], {}, 0, 0
+        for paragraph in dict.fromkeys(paragraph for paragraph, _, _ in self.places):
+            pieces += [text[done : paragraph.start], paragraph.text]
+            origins[paragraph] = length + paragraph.start - done
+            length, done = origins[paragraph] + len(paragraph.text), paragraph.end
+        self.unwrapped = "".join([*pieces, text[done:]])
+        self.starts = [origins[paragraph] + start for paragraph, start, _ in self.places]
 
     @classmethod
     def read(cls, name: str) -> "Manuscript":
@@ -44,18 +52,6 @@ class Manuscript:
 
     def parts(self) -> list[ProsePart]:
         return [ProsePart(p.line, p.text[start:end]) for p, start, end in self.places]
-
-    def around(self, parts: Sequence[ProsePart], index: int, most: int) -> tuple[str, str]:
-        """The text before a part and after it, with the part before as it now stands."""
-        paragraph, start, end = self.places[index]
-        before = self.text[max(paragraph.start - most, 0) : paragraph.start] if start < most else ""
-        before += paragraph.text[max(start - most, 0) : start]
-        after = paragraph.text[end : end + most] + self.text[paragraph.end : paragraph.end + most]
-        for part in parts[max(index - 1, 0) : index]:
-            kept = before.rstrip()
-            if kept and (kept.endswith(part.original) or part.original.endswith(kept)):
-                before = part.text + before[len(kept) :]
-        return before, after[:most]
 
     def with_parts(self, done: Sequence[ProsePart]) -> str:
         replaced = {}

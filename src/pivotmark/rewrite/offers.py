@@ -1,30 +1,37 @@
-"""From a model's wordings of a sentence to the edits that keep its facts. No key has a say."""
+"""Every edit of a sentence that a list, a pattern or a model's wording offers. No key has a say."""
 
+from collections import Counter
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from pivotmark.rewrite.edits import Edit, edits_between, swaps_between
+from pivotmark.rewrite.edits import Edit, edits_between, fitted
 from pivotmark.rewrite.fixed import what_changed
-from pivotmark.rewrite.grammar import grammar_changed, is_small
-from pivotmark.rewrite.synonyms import listed_edits
+from pivotmark.rewrite.grammar import grammar_changed
+from pivotmark.rewrite.patterns import PATTERN_KINDS, pattern_edits
+from pivotmark.rewrite.replacements import SENSES, listed_edits
+
+UNLISTED = "unlisted"
+KINDS = (*SENSES, *PATTERN_KINDS, UNLISTED)
 
 _LONGEST = 2  # a wording, against its original
 
 
-def offers(original: str, wordings: Iterable[str], loose: bool) -> dict[Edit, str | None]:
-    """Every edit, with the check that it fails, if any. `loose` allows unlisted synonyms."""
-    lines = (line.strip() for wording in wordings for line in wording.splitlines())
-    fitting = [line for line in lines if len(line) <= _LONGEST * len(original)]
-    faults: dict[Edit, str | None] = {}
-    for edit in sorted({edit for line in fitting for edit in edits_between(original, line)}):
-        if listed := listed_edits(original, edit):
-            faults |= {each: what_changed(original, each) for each in listed}
-        elif edit not in faults:
-            fault = what_changed(original, edit) or grammar_changed(edit.old, edit.new)
-            faults[edit] = fault or (None if loose else "unlisted")
-    if not loose:  # out of its place, a word may be a noun in one wording and a verb in the other
-        return faults
-    for swap in sorted({swap for line in fitting for swap in swaps_between(original, line)}):
-        # A small word's sense lies in its place, so it is taken only where the two line up.
-        if (listed := listed_edits(original, swap)) and not is_small(swap.old):
-            faults |= {each: what_changed(original, each) for each in listed}
-    return faults
+class Offer(NamedTuple):
+    kind: str
+    votes: float  # the share of the wordings that make the edit
+    fault: str | None  # the rule that it breaks
+
+
+def offers(original: str, wordings: Iterable[str] = ()) -> dict[Edit, Offer]:
+    known = [*pattern_edits(original), *listed_edits(original).items()]
+    kinds = {fitted(original, edit): kind for edit, kind in known}
+    lines = [line.strip() for wording in wordings for line in wording.splitlines()]
+    lines = [line for line in lines if 0 < len(line) <= _LONGEST * len(original)]
+    votes = Counter(edit for line in lines for edit in {*edits_between(original, line)})
+    found = {}
+    for edit in sorted({*kinds, *votes}):
+        fault = what_changed(original, edit)
+        if edit not in kinds:
+            fault = fault or grammar_changed(edit.old, edit.new)
+        found[edit] = Offer(kinds.get(edit, UNLISTED), votes[edit] / (len(lines) or 1), fault)
+    return found

@@ -1,15 +1,14 @@
-"""A paragraph as parts of one sentence each: a small model summarises anything longer."""
+"""A paragraph as parts of one sentence each, which are judged one at a time."""
 
 import re
 from itertools import pairwise
 
 from pivotmark.rewrite.fixed import ABBREVIATION, CODE_SPAN, QUOTATION
 
-_FEWEST_WORDS = 6
-_SHORTEST_PARAGRAPH = 12  # words; less is a caption, or a line of verse or of an address
+_FEWEST_WORDS = 3
+_SHORTEST_PARAGRAPH = 6  # words; less is a caption or a label
 _MOST_WORDS = 150  # the embedding model reads 256 tokens
 _MOST_CHARACTERS = 1500
-_LONG_QUOTATION = 6  # words; a sentence with one has little left to rewrite
 
 _GAP = re.compile(r"""[.!?]["'”’)\]]*(\s+)(?=[^\sa-z])""")
 _WORD = re.compile(r"""["'“‘(]?[^\W\d_]+(?:['’-][^\W\d_]+)*[.,;:!?"'”’)]*""")
@@ -38,9 +37,8 @@ def parts(paragraph: str) -> list[Span]:
 
 
 def _is_prose(text: str) -> bool:
-    pieces = text.split()
-    words = sum(bool(_WORD.fullmatch(piece)) for piece in pieces)
-    fits = len(pieces) <= _MOST_WORDS and len(text) <= _MOST_CHARACTERS
+    pieces = QUOTATION.sub("", text).split()
+    words = sum(bool(_WORD.fullmatch(piece.strip("*"))) for piece in pieces)
+    fits = len(text.split()) <= _MOST_WORDS and len(text) <= _MOST_CHARACTERS
     program = _PROGRAM.search(CODE_SPAN.sub("", text))
-    quotes = any(len(each.split()) >= _LONG_QUOTATION for each in QUOTATION.findall(text))
-    return fits and not program and not quotes and words >= max(_FEWEST_WORDS, 0.7 * len(pieces))
+    return fits and not program and words >= max(_FEWEST_WORDS, 0.6 * len(pieces))

@@ -1,53 +1,69 @@
-"""The edits of a sentence that together show the most of a key's mark.
+"""The edits of a text that together show the most of a key's mark, for what they risk.
 
-One changed word draws the next few pivots afresh, so every edit is a new throw of the dice. The
-edits form a lattice, and its best path is found from left to right, as by Viterbi.
+One changed word draws afresh every pivot that has it in its context, so each edit is a new throw of
+the dice. The edits form a lattice, which a beam searches from left to right.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from pivotmark.keys.key import Key
-from pivotmark.rewrite.edits import Edit, edited
+from pivotmark.rewrite.edits import Edit
 from pivotmark.rewrite.strength import strengths
 
-Edits = tuple[Edit, ...]
-
-AROUND = 200  # characters on either side of a sentence that its pivots may depend on
-
-_PRICE = 0.3  # the strength that an edit must add, since each is a risk to the meaning
-_MOST_PATHS = 128
-_FARTHEST = 4  # words; few contexts reach further, and each word multiplies the paths
+_AROUND = 360  # characters that a pivot may depend on
+_BEAM = 256
+_HOPE = 0.4  # of the strength that lies ahead of a path; a later edit may draw that afresh
 
 
-def best_edits(key: Key, original: str, edits: Iterable[Edit], before: str, after: str) -> Edits:
-    """`before` and `after` are the text around the sentence."""
+class _Path(NamedTuple):
+    worth: float  # the strength of the text up to `place`, less the price of the edits
+    place: int  # in the original
+    tail: str  # the end of the new text
+    edit: Edit | None = None
+    before: "_Path | None" = None  # where the edit was made
+
+
+def best_edits(key: Key, text: str, prices: Mapping[Edit, float]) -> list[Edit]:
+    """`prices` are in nats of evidence."""
     starting: dict[int, list[Edit]] = defaultdict(list)
-    for edit in edits:
+    for edit in prices:
         starting[edit.start].append(edit)
-    paths: list[Edits] = [()]
-    reach = min(key.scheme.source.reach, _FARTHEST)
-    for start in sorted(starting):
-        paths += [(*path, edit) for path in paths for edit in starting[start] if _fits(path, edit)]
-        texts = [edited(original, path) for path in paths]
-        found = strengths(key.scheme, key.unit.encode([before + text + after for text in texts]))
-        ranks = np.argsort(_PRICE * np.array(list(map(len, paths))) - found, kind="stable")
-        # Of paths that end alike only the best can win, whatever follows.
-        best: dict[Edits, Edits] = {}
-        for path in (paths[rank] for rank in ranks):
-            best.setdefault(_in_reach(path, original, start, reach), path)
-        paths = list(best.values())[:_MOST_PATHS]
-    return paths[0]
+    starts = sorted(starting)
+    paths = [_Path(0.0, start, text[max(start - _AROUND, 0) : start]) for start in starts[:1]]
+    for start, following in zip(starts, [*starts[1:], len(text)], strict=False):
+        grown = []
+        for path in paths:
+            grown.append((path, text[path.place : following], max(path.place, following)))
+            # Each edit was judged between the original's words, so two may not touch.
+            for edit in starting[start] if not path.edit or path.edit.end + 2 < start else ():
+                edited = _Path(path.worth - prices[edit], start, path.tail, edit, path)
+                grown.append(
+                    (edited, edit.new + text[edit.end : following], max(edit.end, following))
+                )
+        paths = _best(key, text, grown)
+    best = max(paths, key=lambda path: path.worth, default=None)
+    edits = []
+    while best and best.edit:
+        edits.append(best.edit)
+        best = best.before
+    return edits[::-1]
 
 
-def _fits(path: Edits, edit: Edit) -> bool:
-    """Two words that were different must not become the same one."""
-    clash = any(other.new == edit.new and other.old != edit.old for other in path)
-    return not path or (path[-1].end <= edit.start and not clash)
-
-
-def _in_reach(path: Edits, original: str, place: int, reach: int) -> Edits:
-    """The edits that can be in the context of a word after this place."""
-    return tuple(edit for edit in path if original.count(" ", edit.end, place) < reach)
+def _best(key: Key, text: str, grown: list[tuple[_Path, str, int]]) -> list[_Path]:
+    """The paths with their next piece of text, and of those that end alike only the best."""
+    tails = [path.tail for path, _, _ in grown]
+    written = [path.tail + piece for path, piece, _ in grown]
+    ahead = [path.tail + piece + text[place : place + _AROUND] for path, piece, place in grown]
+    before, now, later = (strengths(key, texts) for texts in (tails, written, ahead))
+    worths = np.array([path.worth for path, _, _ in grown]) + now - before
+    kept: dict[tuple[str, int], _Path] = {}
+    for index in np.argsort(-worths - _HOPE * (later - now), kind="stable").tolist():
+        (path, _, place), tail = grown[index], written[index][-_AROUND:]
+        kept.setdefault((tail, place), _Path(worths[index], place, tail, path.edit, path.before))
+        if len(kept) == _BEAM:
+            break
+    return list(kept.values())

@@ -1,73 +1,90 @@
 """Other wordings of a sentence, from a local model or any chat endpoint. Neither sees the key."""
 
 import asyncio
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Awaitable, Callable, Sequence
+from itertools import cycle
+from typing import TypeVar
 
 from pivotmark.errors import PivotmarkError
 from pivotmark.generate.upstream.answer import together
-from pivotmark.generate.writer import Sampling, Writer
-from pivotmark.upstream.client import (
-    MALFORMED,
-    TOKEN_VARIABLE,
-    Client,
-    Json,
-    UpstreamError,
-    own_authorization,
-)
+from pivotmark.upstream.blocking import wait_for
+from pivotmark.upstream.client import Client, Json, UpstreamError, own_authorization
 from pivotmark.upstream.probing import first_model
 
 Wordings = Callable[[str], Sequence[str]]  # several of one sentence, and new ones at each call
 
+_Reply = TypeVar("_Reply")
+
 AT_ONCE = 8
 
+_ROLES = ("user", "assistant")
 _CHAT = "/v1/chat/completions"
-_SETTINGS = ("temperature", "top_p", "max_tokens")
+_SAMPLING = {"temperature": 0.9, "top_p": 0.95}
 _WAITS = (1, 2, 4, 8, 16, 32)  # seconds, while a server is busy or loads its model
 
-# The sentence comes last, so that a server can cache the rest.
-_PROMPT = """\
-Reword the sentence. Keep its exact meaning, its tense and its order, but replace many words with \
-plain, exact synonyms. Keep names and numbers.
+_TASK = """\
+Reword this sentence. Keep its exact meaning, its tense and its word order, but replace many words \
+with plain, exact synonyms. Keep names and numbers. Answer with the sentence alone.
 
-Sentence: Officials said that the road will stay shut until the work is finished, because it is \
-not safe.
-Reworded: Officials stated the road will remain closed till the work is completed, since it is \
-not safe.
-
-Sentence: However, she often tried to help people who needed a place to live, and she also gave \
-them almost all of her money.
-Reworded: Still, she frequently attempted to assist people that required somewhere to live, and \
-she gave them nearly all her money too.
-
-Sentence: {}
-Reworded:"""
+{}"""
+_EXAMPLES = {
+    "Officials said that the road will stay shut until the work is finished, because it is not "
+    "safe.": "Officials stated that the road will remain closed till the work is completed, since "
+    "it is unsafe.",
+    "She often tried to help people who needed a place to live, and she gave them almost all of "
+    "her money.": "She frequently attempted to assist people that required somewhere to live, and "
+    "she handed them nearly all her money.",
+}
 
 
-def wordings_from(model: str | None, upstream: str | None) -> Wordings:
+def wordings_from(model: str | None, upstream: str | None) -> Wordings | None:
     if upstream:
         return _Served(upstream, model)
-    if model:
-        return _Local(model)
-    raise PivotmarkError("name a model with --model, or a server with --upstream")
+    return _Local(model) if model else None
 
 
-def _sampling(sentence: str) -> Sampling:
-    return Sampling(temperature=1.0, top_p=0.95, max_tokens=len(sentence) // 3 + 10)
+def _messages(sentence: str) -> list[Json]:
+    """The sentence comes last, so that a server can cache the rest."""
+    turns = [turn for old, new in _EXAMPLES.items() for turn in (_TASK.format(old), new)]
+    turns.append(_TASK.format(sentence))
+    return [{"role": role, "content": turn} for role, turn in zip(cycle(_ROLES), turns)]
+
+
+def _most_tokens(sentence: str) -> int:
+    return len(sentence) // 3 + 10
 
 
 class _Local:
     def __init__(self, model: str) -> None:
-        self._writer = Writer(model, seed=0)
-        if not self._writer.model.tokenizer.chat_template:
+        from pivotmark.models import LanguageModel, torch
+
+        self._model = LanguageModel.load(model, rough=True)
+        self._model.network.requires_grad_(False)
+        if not self._model.tokenizer.chat_template:
             raise PivotmarkError(
                 f"{model} has no chat template, so it cannot be asked to paraphrase; "
                 "choose an instruction-tuned model"
             )
+        torch.manual_seed(0)
 
     def __call__(self, sentence: str) -> list[str]:
-        prompts = [_PROMPT.format(sentence)] * AT_ONCE
-        return [answer.text for answer in self._writer.answers(prompts, None, _sampling(sentence))]
+        tokenizer, network = self._model.tokenizer, self._model.network
+        prompt = tokenizer.apply_chat_template(
+            _messages(sentence), add_generation_prompt=True, return_tensors="pt"
+        ).to(network.device)
+        # The prompt is several times the answer's length, so it is read once for them all.
+        cache = network(prompt["input_ids"][:, :-1], logits_to_keep=1).past_key_values
+        cache.batch_repeat_interleave(AT_ONCE)
+        written = network.generate(
+            **{name: row.repeat(AT_ONCE, 1) for name, row in prompt.items()},
+            **_SAMPLING,
+            cache=cache,
+            do_sample=True,
+            max_new_tokens=_most_tokens(sentence),
+            pad_token_id=tokenizer.pad_token_id,
+        )
+        answers = written[:, prompt["input_ids"].shape[1] :]
+        return tokenizer.batch_decode(answers, skip_special_tokens=True)
 
 
 class _Served:
@@ -76,17 +93,7 @@ class _Served:
         self._takes_settings = True
 
     def __call__(self, sentence: str) -> list[str]:
-        try:
-            # In a thread of its own, since a notebook or a service has a loop running already.
-            with ThreadPoolExecutor(1) as thread:
-                return thread.submit(asyncio.run, self._several(sentence)).result()
-        except MALFORMED:
-            cause = "its replies do not have the shape of the OpenAI API's"
-        except UpstreamError as error:
-            cause = f"{error}{f'; set {TOKEN_VARIABLE}' if error.status in (401, 403) else ''}"
-        if token := (own_authorization() or b"").decode().removeprefix("Bearer "):
-            cause = cause.replace(token, "***")  # some servers repeat a key that they refuse
-        raise PivotmarkError(f"{self._client.url}: {cause}")
+        return wait_for(self._client, self._several(sentence))
 
     async def _several(self, sentence: str) -> list[str]:
         found: list[str] = []
@@ -94,19 +101,15 @@ class _Served:
         async def add() -> None:
             found.append(await self._one(sentence))
 
-        try:
-            self._model = self._model or await first_model(self._client)
-            await together(add() for _ in range(AT_ONCE))
-        finally:
-            self._client.close()
+        self._model = self._model or await _patiently(lambda: first_model(self._client))
+        await together(add() for _ in range(AT_ONCE))
         return found
 
     async def _one(self, sentence: str) -> str:
         """A model that reasons may refuse the settings, or think until its tokens are spent."""
-        messages = [{"role": "user", "content": _PROMPT.format(sentence)}]
-        request, sampling = {"model": self._model, "messages": messages}, _sampling(sentence)
+        request = {"model": self._model, "messages": _messages(sentence)}
         if self._takes_settings:
-            settings = {name: getattr(sampling, name) for name in _SETTINGS}
+            settings = _SAMPLING | {"max_tokens": _most_tokens(sentence)}
             try:
                 if text := await self._answer(request | settings):
                     return text
@@ -117,14 +120,18 @@ class _Served:
         return await self._answer(request)
 
     async def _answer(self, request: Json) -> str:
-        for wait in _WAITS:
-            try:
-                return _content(await self._client.call(_CHAT, request))
-            except UpstreamError as error:
-                if error.status not in (429, 503):
-                    raise
-            await asyncio.sleep(wait)
-        return _content(await self._client.call(_CHAT, request))
+        return _content(await _patiently(lambda: self._client.call(_CHAT, request)))
+
+
+async def _patiently(ask: Callable[[], Awaitable[_Reply]]) -> _Reply:
+    for wait in _WAITS:
+        try:
+            return await ask()
+        except UpstreamError as error:
+            if error.status not in (429, 503):
+                raise
+        await asyncio.sleep(wait)
+    return await ask()
 
 
 def _content(reply: Json) -> str:
