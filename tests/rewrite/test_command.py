@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 
 import pytest
 from marking import word_key
@@ -112,8 +113,14 @@ def test_users_text_stays_text_on_the_page(no_judges, prose):
     assert "\u202e" not in page
 
 
-def test_reports_say_that_the_text_was_rewritten(call, command, prose, tmp_path):
+def test_every_output_says_that_the_text_was_rewritten(call, command, prose, tmp_path):
     call(prose, "-o", "out.md")
-    done = command("detect", "out.md", "--key", "key.json", "--report", "r.html")
-    for shown in (done.out, (tmp_path / "r.html").read_text()):
-        assert "marked after it was written" in " ".join(shown.split())
+    command("signer", "new", "--name", "Office", "-o", "signer.json")
+    (tmp_path / "public.json").write_text(command("signer", "public", "signer.json").out)
+    outputs = ("--report", "r.html", "--table", "t.csv", "--receipts", "signed")
+    done = command("detect", "out.md", "--key", "key.json", "--signer", "signer.json", *outputs)
+    receipt = command("receipt", "check", "--public", "public.json", "signed/out.md.jws")
+    files = [(tmp_path / name).read_text() for name in ("r.html", "t.csv")]
+    for shown in (" ".join(each.split()) for each in (done.out, receipt.out, *files)):
+        assert "marked after it was written" in shown
+        assert not re.search("(from|of) a (language )?model", shown)

@@ -60,7 +60,7 @@ def test_a_batch_keeps_its_texts_apart_and_repeats_count_once():
 def test_a_stored_rewrite_is_detected_in_any_layout_and_among_other_keys(change, others):
     result = Verifier([*map(word_key, range(others)), KEY]).check(change(TEXT))
     assert (result.detected, result.layer, result.key) == (True, "seals", KEY.name)
-    assert (result.intact, result.forgery) == (None, None)
+    assert (result.intact, result.forgery, result.unproven) == (None, None, ())
 
 
 def test_both_marks_pay_for_the_other():

@@ -45,9 +45,7 @@ def _verdict(result: dict[str, Any], alpha: float) -> Iterator[Line]:
         yield "Meaning", f"At most {rate} unmarked texts get this verdict. {wording.NOT_AUTHORSHIP}"
         if share := result.get("share"):
             yield "Share", f"Marked passages make up {wording.percent(share['estimate'])} of it."
-        if result.get("key_status") == "revoked":
-            yield "Caution", wording.REVOKED
-        if caution := wording.forgery(result.get("forgery")):
+        for caution in wording.cautions(*map(result.get, ("layer", "key_status", "forgery"))):
             yield "Caution", caution
     elif verdict == "not_detected":
         yield (

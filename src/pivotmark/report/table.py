@@ -100,9 +100,8 @@ def _cells(document: Document, result: Result) -> dict[str, Cell]:
     hashes, own = document.hashes(), result.own
     tested = result.verdict in ("detected", "not_detected")
     log10_pvalue = result.log10_pvalue if tested else None
-    revoked = result.detected and result.key_status == "revoked"
-    cautions = [wording.REVOKED if revoked else None, wording.forgery(result.forgery)]
-    notes = [*cautions, wording.excluded(result)]
+    cautions = wording.cautions(result.layer, result.key_status, result.forgery)
+    notes = [*(cautions if result.detected else ()), wording.excluded(result)]
     return {
         "document": None if result.id is None else str(result.id),
         "who": document.row_name,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from pivotmark.report import wording
-from pivotmark.report.wording import LAYERS, REVOKED, one_in, percent, probability
+from pivotmark.report.wording import LAYERS, one_in, percent, probability
 from pivotmark.stats.locating.answers import Intact, Share
 from pivotmark.verify.result import Result
 
@@ -34,12 +34,9 @@ def facts_of(result: Result, verifier: "Verifier") -> Iterator[tuple[str, str]]:
         yield "Key", f"{result.key} ({result.key_status})" if result.key_status else result.key
     if result.detected and result.layer:
         yield "Found by", LAYERS[result.layer]
-    if result.layer == "seals":
-        yield "Caution", wording.REWRITTEN
-    if result.detected and result.key_status == "revoked":
-        yield "Caution", REVOKED
-    if caution := wording.forgery(result.forgery):
-        yield "Caution", caution
+    if result.detected:
+        for caution in wording.cautions(result.layer, result.key_status, result.forgery):
+            yield "Caution", caution
     if result.detected and result.payload:
         doubt = probability(result.payload.log10_error)
         yield "Payload", f"{result.payload.value} (chance that it is misread: at most {doubt})"

@@ -39,8 +39,8 @@ SHARED_CAUSES = (
     "template, or copied from one answer: find out where it came from."
 )
 NOT_AUTHORSHIP = (
-    "A mark shows that a passage holds wording from a model with this key. It does not show that "
-    "the model wrote every sentence there, nor who used it or why."
+    "A mark shows that a passage holds wording chosen with this key, as a model wrote or by "
+    "rewording. It does not show that a model wrote every sentence there, nor who used it or why."
 )
 REWRITTEN = (
     "The text was marked after it was written, by changing a few words in each hundred. "
@@ -135,6 +135,12 @@ def findings(result: "Result") -> list[str]:
 
 def forgery(sign: str | None) -> str | None:
     return sign and f"{FORGERIES[sign]} About 1 true marked answer in 100 gets this caution too."
+
+
+def cautions(layer: str | None, key_status: str | None, sign: str | None) -> list[str]:
+    """What must be said wherever a detection is."""
+    rewritten, revoked = layer == "seals" and REWRITTEN, key_status == "revoked" and REVOKED
+    return [caution for caution in (rewritten, revoked, forgery(sign)) if caution]
 
 
 def excluded(result: "Result") -> str | None:

@@ -121,12 +121,11 @@ class Judge:
         placed = zip(chosen, locations, rows.places(chosen, stretches), strict=True)
         for row, (passages, share, intact, _), places in placed:
             fields: dict[str, Any] = {"share": share, "intact": intact}
-            if key.layer in (
-                "meaning",
-                "seals",
-            ):  # its pivots are too weak to be counted one by one
+            if key.layer in ("meaning", "seals"):  # their pivots are too weak to count one by one
                 del fields["intact"]
-            fields["unproven"] = sentences_among(places[len(passages) :])
+            # A seal rests on the words of several sentences, so it says nothing of any one.
+            gaps = [] if key.layer == "seals" else places[len(passages) :]
+            fields["unproven"] = sentences_among(gaps)
             if reading := rows.readings[row]:
                 fields["repairs"] = reading.repairs
             if evidence.payloads and (payload := evidence.payloads[row]):
