@@ -84,3 +84,8 @@ def test_a_sentence_without_evidence_stands_outside_the_brackets(shown):
     out = shown((document, replace(result, unproven=(Span(14, 25),))))
     assert "»Marked words.« Added ones. »Marked again.«" in out
     assert "14 to 25: Added ones." in out
+
+
+def test_a_bound_that_says_nothing_is_left_out(shown):
+    document, result = detected("marked words", (0, 12))
+    assert "Intact" not in shown((document, replace(result, intact=Intact(0.004))))

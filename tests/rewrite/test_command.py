@@ -45,6 +45,26 @@ def test_a_result_that_is_not_detected_is_given_with_status_1(call):
 
 
 @pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda text: f"\t{text}", "indented by a tab"),
+        (str.upper, "words in capitals"),
+        (lambda text: rewrite_text(text, KEY).text, "mark already"),
+    ],
+)
+def test_it_says_why_nothing_changed(call, prose, change, cause):
+    done = call(text := change(prose))
+    assert (done.out, cause in done.err) == (text, True)
+
+
+@pytest.mark.parametrize(("title", "used", "unused"), [("Ann’s", "’", "'"), ("“Ann's”", "'", "’")])
+def test_new_words_get_the_apostrophe_of_the_whole_text(no_judges, prose, title, used, unused):
+    text = prose.replace("The ", "We do not know that it is ")
+    _, body = rewrite_text(f"# {title} farm\n{text}", KEY).text.split("\n")
+    assert (used in body, unused in body) == (True, False)
+
+
+@pytest.mark.parametrize(
     ("args", "cause"),
     [
         (("-o", "in.md"), "never writes over"),

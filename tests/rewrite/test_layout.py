@@ -81,10 +81,33 @@ def test_wrapped_lines_are_one_paragraph_and_are_wrapped_again(line_end, marker,
     assert shouted(text) == text.upper()
 
 
-def test_wrapping_starts_no_list():
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "::: warning\n{0}\n:::",
+        "{{% if wet %}}\n{0}\n{{% endif %}}",
+        "$$\n{1}\n$$\n{0}\n$$ {1} $$\n{0}",
+        "{0}\n\\[\n{1}\n\\]",
+        "\\begin{{align}}\n{1}\n\\end{{align}}\n{0}",
+    ],
+)
+def test_formulas_and_directives_keep_their_lines(frame):
+    assert shouted(frame.format(WRAPPED, PROSE)) == frame.format(WRAPPED.upper(), PROSE)
+
+
+@pytest.mark.parametrize("marker", ["[^1]: ", ": "])
+def test_footnotes_and_definitions_are_not_run_together(marker):
+    manuscript = Manuscript(f"{marker}{PROSE}\n" * 2)
+    parts = manuscript.parts()
+    reword(parts[0], f"{marker}It rose.")
+    assert manuscript.with_parts(parts) == f"{marker}It rose.\n{marker}{PROSE}\n"
+
+
+@pytest.mark.parametrize("marker", ["-", ":", ":::"])
+def test_wrapping_starts_no_list(marker):
     manuscript = Manuscript(WRAPPED)
     (part,) = manuscript.parts()
-    reword(part, "a" * 55 + " - and more")
+    reword(part, "a" * 55 + f" {marker} and more")
     assert manuscript.with_parts([part]) == part.text
 
 
@@ -119,6 +142,7 @@ def test_each_part_stands_at_its_place_in_the_unwrapped_text(line_end):
 
 def test_sentences():
     expected = ["Dr. J. Smith ran `a. B`.", 'She said "No. Never."', "Why?", "It cost 3.50 in all"]
+    expected[2:2] = ["It rose.[^note]", "It fell.[12]", "*It froze.*"]
     text = "  ".join(expected)
     assert [text[start:end] for start, end in sentences(text)] == expected
 

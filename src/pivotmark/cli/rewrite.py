@@ -124,14 +124,24 @@ def _summary(done: "Rewritten") -> Iterator[str]:
     from pivotmark.report.wording import VERDICT_NAMES, counted, probability
 
     result, found = done.result, done.similarities
-    yield f"{VERDICT_NAMES[result.verdict]} (p = {probability(result.log10_pvalue or 0.0)})"
+    tested = result.verdict != "too_short"
+    pvalue = f" (p = {probability(result.log10_pvalue or 0.0)})" if tested else ""
+    yield VERDICT_NAMES[result.verdict] + pvalue
+    if result.detected and not found:
+        yield "Nothing was changed: the text has this key's mark already."
+        return
     if not done.parts:
-        yield "Nothing was changed: the text has no prose outside quotations, code and headings."
+        yield (
+            "Nothing was changed: no English prose was found. Quotations, headings, code, lines "
+            "indented by a tab or four spaces, and lines under 50 columns are left as they are."
+        )
         return
     yield f"Rewrote {len(found)} of {counted(len(done.parts), 'sentence')}; the rest is unchanged."
     if found:
         mean = sum(found) / len(found)
         yield f"Similarity to the original: {mean:.2f} on average, {min(found):.2f} at the lowest."
         yield "Read the changes, which --review shows side by side: the checks can miss one."
+    if not found and tested:
+        yield "Only English is reworded, and words in capitals are left as they are."
     if not result.detected:
-        yield "For a stronger mark: a longer text, a model's wordings, or a higher --max-risk."
+        yield "For a stronger mark: a longer text, --model or --upstream, or a higher --max-risk."

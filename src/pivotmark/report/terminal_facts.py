@@ -28,8 +28,8 @@ def facts_of(result: Result, verifier: "Verifier") -> Iterator[tuple[str, str]]:
         yield "Excluded", excluded
     if result.detected and result.share:
         yield "Marked", _share(result.share)
-    if result.detected and result.intact:
-        yield "Intact", _intact(result.intact)
+    if result.detected and result.intact and (intact := _intact(result.intact)):
+        yield "Intact", intact
     if result.key:
         yield "Key", f"{result.key} ({result.key_status})" if result.key_status else result.key
     if result.detected and result.layer:
@@ -67,8 +67,11 @@ def _share(share: Share) -> str:
     return f"{bar} {percent(share.estimate)} of the text (95% interval: {interval})"
 
 
-def _intact(intact: Intact) -> str:
+def _intact(intact: Intact) -> str | None:
     if intact.estimate is None or intact.high is None:
-        return f"at least {int(100 * intact.low)}% of the passages (a lower bound: it may be all)"
+        least = int(100 * intact.low)
+        return (
+            f"at least {least}% of the passages (a lower bound: it may be all)" if least else None
+        )
     interval = f"{percent(intact.low)} to {percent(intact.high)}"
     return f"{percent(intact.estimate)} of the passages (95% interval: {interval})"

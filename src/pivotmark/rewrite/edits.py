@@ -33,10 +33,15 @@ def edited(original: str, edits: Iterable[Edit]) -> str:
     return "".join([*pieces, original[done:]])
 
 
+def apostrophe_of(text: str) -> str:
+    """The kind that the text uses more, or else that goes with its quotation marks."""
+    curly, straight = (len(re.findall(rf"\w{mark}\w", text)) for mark in "’'")
+    return "’" if curly > straight or (not straight and re.search("[’“”]", text)) else "'"
+
+
 def fitted(sentence: str, edit: Edit) -> Edit:
-    """With the sentence's capital and apostrophe, and the article that the new words take."""
+    """With the sentence's capital, and the article that the new words take."""
     start, new = edit.start, re.sub(r"\bi\b", "I", edit.new)
-    new = new.replace("'", "’") if re.search("[’“”]", sentence) else new
     if edit.old[0].isupper() and not (start and re.match(r"I\b", edit.old)):
         new = new[0].upper() + new[1:]
     if article := _ARTICLE.search(sentence, max(start - 3, 0), start):

@@ -12,7 +12,11 @@ QUOTATION = re.compile(
 CODE_SPAN = re.compile(r"(?<!`)`+[^`]+`*")
 ABBREVIATION = re.compile(r"\b(?:Mrs?|Ms|Dr|St|Prof|Gen|Gov|Sen|Rep|No|vs|e\.g|i\.e|[A-Z])\.$")
 
-_MARKUP = re.compile(rf"{CODE_SPAN.pattern}|\[[^][]*\](?:\([^()]*\))?|<[^<>]+>|\*+")
+_MARKUP = re.compile(
+    rf"{CODE_SPAN.pattern}|\[[^][]*\](?:\([^()]*\))?|\*+"
+    r"|<(?:code|kbd|samp|var)\b[^<>]*>[^<]*|<[^<>]+>|&\w+;"
+    r"|\{[^{}]*\}|\$[^\s\d$][^$]*\$|\\\(.*?\\\)|(?<!\w):\w+:"  # placeholders, formulas, emoji
+)
 _CODE_LIKE = re.compile(r"[_/\\@={}|#~^]|\w\.\w*[^\W\d]|\w\(|^--?[a-z]|[a-z][A-Z]")
 _NUMBER_WORDS = """zero two three four five six seven eight nine ten eleven twelve thirteen fourteen
 fifteen sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety

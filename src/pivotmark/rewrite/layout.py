@@ -11,6 +11,10 @@ from markdown_it import MarkdownIt
 _BLOCKS = MarkdownIt("commonmark").enable("table").disable("inline")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[\r\n].*?[\r\n]\1", re.DOTALL)
+# Markdown's common extensions, which CommonMark reads as the lines of a paragraph.
+_FORMULA_ENDS = {"$$": "$$", "\\[": "\\]", "\\begin{": "\\end{"}
+_DIRECTIVE = re.compile(r":::|!!!|\?\?\?|\{[%:]|\{\{[<%]")
+_ENTRY = re.compile(r"(?:\[\^[^]\s]+\]:|:)\s")  # a footnote or a definition
 _WRAPPED_WIDTHS = range(50, 121)  # narrower lines are verse or an address; wider, not wrapped
 _SHORTEST_LINE = 12  # words, in a block of unwrapped lines; less is verse or an address
 _RAGGED = 15  # columns that a wrapped line may leave unused
@@ -40,7 +44,9 @@ class Paragraph:
         )
         stripped = [line.strip() for line in lines]
         # A line that happens to start with "-" or "1." would become a list.
-        return self.line_break.join(stripped) if is_paragraph("\n".join(stripped)) else text
+        opens = any(_ENTRY.match(line) or _DIRECTIVE.match(line) for line in stripped[1:])
+        whole = not opens and is_paragraph("\n".join(stripped))
+        return self.line_break.join(stripped) if whole else text
 
 
 def is_paragraph(text: str) -> bool:
@@ -49,7 +55,7 @@ def is_paragraph(text: str) -> bool:
 
 
 def paragraphs(text: str) -> Iterator[Paragraph]:
-    """Those outside headings, code, tables, block quotations, HTML and front matter."""
+    """Those outside headings, code, formulas, tables, block quotations, HTML and front matter."""
     lines = _LINE.findall(text)
     starts = [0, *accumulate(map(len, lines))]
     body = front.end() if (front := _FRONT_MATTER.match(text)) else 0
@@ -65,7 +71,8 @@ def paragraphs(text: str) -> Iterator[Paragraph]:
             start = starts[index] + column
             own.append(Paragraph(start, start + len(words), index + 1, words, column))
         if own[0].start >= body and all(line.text and line.column >= 0 for line in own):
-            yield from _rejoined(own, text)
+            for block in _blocks(own):
+                yield from _rejoined(block, text)
 
 
 def with_paragraphs(text: str, replaced: Mapping[Paragraph, str]) -> str:
@@ -75,6 +82,25 @@ def with_paragraphs(text: str, replaced: Mapping[Paragraph, str]) -> str:
         pieces += [text[done : paragraph.start], paragraph.laid_out(words)]
         done = paragraph.end
     return "".join([*pieces, text[done:]])
+
+
+def _blocks(lines: list[Paragraph]) -> list[list[Paragraph]]:
+    """What Markdown's extensions take for paragraphs, without their formulas and directives."""
+    blocks: list[list[Paragraph]] = [[]]
+    closing = ""  # of the formula that is open
+    for line in lines:
+        rest = line.text
+        for opening, end in _FORMULA_ENDS.items():
+            if not closing and rest.startswith(opening):
+                closing, rest = end, rest.removeprefix(opening)
+        if closing or _DIRECTIVE.match(line.text):
+            blocks.append([])
+            closing = "" if closing in rest else closing
+        elif _ENTRY.match(line.text):
+            blocks.append([line])
+        else:
+            blocks[-1].append(line)
+    return [block for block in blocks if block]
 
 
 def _rejoined(lines: list[Paragraph], text: str) -> Iterator[Paragraph]:

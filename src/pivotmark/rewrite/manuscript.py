@@ -10,6 +10,7 @@ from pivotmark.documents.inputs import STDIN
 from pivotmark.documents.readers.plain import decode
 from pivotmark.documents.readers.source import InputFile
 from pivotmark.errors import PivotmarkError
+from pivotmark.rewrite.edits import apostrophe_of
 from pivotmark.rewrite.layout import paragraphs, with_paragraphs
 from pivotmark.rewrite.outcome import ProsePart
 from pivotmark.rewrite.parts import parts
@@ -25,7 +26,7 @@ class Manuscript:
             raise PivotmarkError("there is no text")
         if len(text) > MOST_CHARACTERS:
             raise PivotmarkError(f"the text is over the limit of {MOST_CHARACTERS:,} characters")
-        self.text = text
+        self.text, self.apostrophe = text, apostrophe_of(text)
         self.places = [(p, *span) for p in paragraphs(text) for span in parts(p.text)]
         # The search reads it with each paragraph on one line, as its parts are.
         pieces, origins, length, done = [], {}, 0, 0

@@ -1,10 +1,11 @@
 """Every edit of a sentence that a list, a pattern or a model's wording offers. No key has a say."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from pivotmark.rewrite.edits import Edit, edits_between, fitted
+from pivotmark.rewrite.edits import Edit, apostrophe_of, edits_between, fitted
 from pivotmark.rewrite.fixed import what_changed
 from pivotmark.rewrite.grammar import grammar_changed
 from pivotmark.rewrite.patterns import PATTERN_KINDS, pattern_edits
@@ -22,12 +23,18 @@ class Offer(NamedTuple):
     fault: str | None  # the rule that it breaks
 
 
-def offers(original: str, wordings: Iterable[str] = ()) -> dict[Edit, Offer]:
+def offers(original: str, wordings: Iterable[str] = (), apostrophe: str = "") -> dict[Edit, Offer]:
+    """New words get the `apostrophe` of the whole text, if it is given, or else the sentence's."""
+    apostrophe = apostrophe or apostrophe_of(original)
+
+    def typed(edit: Edit) -> Edit:
+        return edit._replace(new=re.sub("['’]", apostrophe, edit.new))
+
     known = [*pattern_edits(original), *listed_edits(original).items()]
-    kinds = {fitted(original, edit): kind for edit, kind in known}
+    kinds = {typed(fitted(original, edit)): kind for edit, kind in known}
     lines = [line.strip() for wording in wordings for line in wording.splitlines()]
     lines = [line for line in lines if 0 < len(line) <= _LONGEST * len(original)]
-    votes = Counter(edit for line in lines for edit in {*edits_between(original, line)})
+    votes = Counter(edit for line in lines for edit in {*map(typed, edits_between(original, line))})
     found = {}
     for edit in sorted({*kinds, *votes}):
         fault = what_changed(original, edit)

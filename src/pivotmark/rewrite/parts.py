@@ -10,7 +10,7 @@ _SHORTEST_PARAGRAPH = 6  # words; less is a caption or a label
 _MOST_WORDS = 150  # the embedding model reads 256 tokens
 _MOST_CHARACTERS = 1500
 
-_GAP = re.compile(r"""[.!?]["'”’)\]]*(\s+)(?=[^\sa-z])""")
+_GAP = re.compile(r"""[.!?]["'”’)\]*_]*(?:\[\^?\w+\])*(\s+)(?=[^\sa-z])""")
 _WORD = re.compile(r"""["'“‘(]?[^\W\d_]+(?:['’-][^\W\d_]+)*[.,;:!?"'”’)]*""")
 _PROGRAM = re.compile(r"""(?<!\S)(?:#|=|//|[{}])(?!\S)|"{3}|'{3}""")
 

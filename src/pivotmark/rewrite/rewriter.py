@@ -139,7 +139,8 @@ class Rewriter:
         ]
 
     def _weigh(self, at: int, original: str, choices: _Choices) -> None:
-        offered, start = offers(original, choices.wordings), self._manuscript.starts[at]
+        offered = offers(original, choices.wordings, self._manuscript.apostrophe)
+        start = self._manuscript.starts[at]
         sound = {e: o for e, o in offered.items() if not o.fault and e not in choices.spoilers}
         before = self._manuscript.unwrapped[max(start - _BEFORE, 0) : start]
         risks = self._judges.weigh(before, original, sound).tolist() if sound else []
