@@ -3,14 +3,17 @@
 import hashlib
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import tokenizers
 from scipy.special import ndtri
 
 from pivotmark import Key, Verifier
+from pivotmark.units.hub import model_file
 from pivotmark.units.sentences import ENCODER
-from pivotmark.units.sentences.encoder import CENTRE
+from pivotmark.units.sentences.encoder import CENTRE, Encoder
 from pivotmark.units.sentences.split import sentence_starts, sentences_of
 
 DATA = Path(__file__).parents[1] / "data/meaning"
@@ -23,6 +26,33 @@ def test_the_golden_vectors():
     assert sentences_of(GOLDEN["text"]) == GOLDEN["sentences"]
     normals = ndtri(Verifier(KEY).evidence([GOLDEN["text"]]).pivots)
     assert normals == pytest.approx(GOLDEN["normals"], abs=1e-3)
+
+
+def test_unknown_characters_are_pieces_with_their_own_text():
+    tokenizer = tokenizers.Tokenizer.from_file(
+        str(model_file(ENCODER["name"], "tokenizer.json", ENCODER["revision"]))
+    )
+    for sentence in ("So 🫠🫠 it 𓀀𓀁 ends.", "ᏣᎳᎩ🫠 or 🫠\u200d🫠\ufe0f, 𓀀"):
+        lettered = sum(any(map(str.isalpha, t)) for t in tokenizer.encode(sentence).tokens[1:-1])
+        assert len(KEY.unit.encoder.points([sentence])[0]) == lettered
+
+
+def test_a_base_install_s_tokenizers_gives_the_same(monkeypatch):
+    """Version 1 cannot be installed beside transformers, so this has only what that has."""
+    expected, load = KEY.unit.encoder.points(GOLDEN["sentences"]), tokenizers.Tokenizer.from_str
+
+    def compiled(old):
+        def encode(text):
+            return SimpleNamespace(ids=old.encode(text).ids)
+
+        return SimpleNamespace(encode=encode, id_to_token=old.id_to_token)
+
+    def from_str(spec):
+        return SimpleNamespace(compile=lambda: compiled(load(spec)))
+
+    monkeypatch.setattr(tokenizers, "Tokenizer", SimpleNamespace(from_str=from_str))
+    encoder = Encoder(ENCODER["name"], ENCODER["revision"], ENCODER["fingerprint"])
+    assert np.vstack(encoder.points(GOLDEN["sentences"])) == pytest.approx(np.vstack(expected))
 
 
 def test_a_stored_answer_is_found_by_its_words_and_reworded_by_its_meaning():

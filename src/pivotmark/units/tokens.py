@@ -24,6 +24,7 @@ from pivotmark.units.batch import TokenBatch
 from pivotmark.units.letters import Letters
 from pivotmark.units.pieces import Pieces
 from pivotmark.units.quirks import Quirks, splitting_rule
+from pivotmark.units.reference import reference_tokenizer
 from pivotmark.units.repair import Examination, examine
 from pivotmark.units.unit import Unit
 from pivotmark.units.vocabulary import TokenizerFile, Vocabulary
@@ -136,15 +137,11 @@ class Tokenizer(Unit):
 
     @cached_property
     def _reference(self) -> Any:
-        import tokenizers
-
-        spec = self._file.spec() | {"truncation": None, "padding": None}
+        spec = self._file.spec()
         try:
-            loaded = tokenizers.Tokenizer.from_str(json.dumps(spec))
+            return reference_tokenizer(spec)
         except Exception as error:
             raise PivotmarkError(f"cannot load the tokenizer {self._file.path}: {error}") from None
-        # Version 1.0 encodes only once compiled; the version that transformers pins, directly.
-        return loaded.compile() if hasattr(loaded, "compile") else loaded
 
     def _checked_fast(self) -> Any:
         """tokie's encoder, or None if it cannot match the reference."""

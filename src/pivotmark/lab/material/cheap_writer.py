@@ -62,8 +62,8 @@ class CheapWriter:
 def speller(key: Key, texts: Sequence[str]) -> Callable[[TokenIds], list[str]]:
     """What turns rows of the texts' ids into text. Words get a full stop now and then."""
     if key.vocabulary:
-        decode = tokenizer_of(key.vocabulary.name).decode_batch
-        return lambda rows: decode(rows.tolist())
+        decode = tokenizer_of(key.vocabulary.name).decode
+        return lambda rows: list(map(decode, rows.tolist()))
     batch = key.unit.encode(texts)
     words: dict[int, str] = {}
     for row, text in enumerate(texts):

@@ -1,29 +1,33 @@
 """A model's texts as a key sees them."""
 
-from collections.abc import Callable, Sequence
+import json
+from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any
-
-from tokenizers import Tokenizer
 
 from pivotmark.keys.key import Key
 from pivotmark.stats.evidence import Evidence
 from pivotmark.units.batch import TokenBatch
+from pivotmark.units.reference import reference_tokenizer
 from pivotmark.units.vocabulary import TokenizerFile
 
 
-def tokenizer_of(model: str) -> Tokenizer:
-    return _read(str(TokenizerFile.of(model).path))
+def tokenizer_of(model: str) -> Any:
+    return _read(TokenizerFile.of(model).path)
 
 
-_read: Callable[[str], Tokenizer] = cache(Tokenizer.from_file)
+@cache
+def _read(path: Path) -> Any:
+    return reference_tokenizer(json.loads(path.read_bytes()))
 
 
 def units(key: Key, model: str, rows: Sequence[Any]) -> TokenBatch:
     """The model's token ids in the key's own unit, which may be words."""
     if key.vocabulary:
         return TokenBatch.of(rows)
-    return key.unit.encode(tokenizer_of(model).decode_batch([list(map(int, r)) for r in rows]))
+    decode = tokenizer_of(model).decode
+    return key.unit.encode([decode(list(map(int, row))) for row in rows])
 
 
 def with_repeats(key: Key, batch: TokenBatch) -> Evidence:
