@@ -9,6 +9,7 @@ from pivotmark.lab import experiments
 from pivotmark.lab.experiments import boundary
 from pivotmark.lab.frame.bench import Bench
 from pivotmark.lab.frame.figures import figure, rate, write_csv
+from pivotmark.lab.material.texts import read_prompts
 
 SMALL = {"tests": ["ars", "log"], "grid": 4, "trials": 6, "tokens": 50}
 
@@ -111,3 +112,13 @@ def test_a_name_is_no_formula_in_the_table(tmp_path):
     write_csv([{"source": "=1+1", **figure(-1)}], tmp_path / "table.csv")
     rows = list(csv.reader((tmp_path / "table.csv").read_text().splitlines()))
     assert rows[1][:2] == ["'=1+1", "-1.0"]
+
+
+def test_prompts_are_read_from_a_column_of_that_name(tmp_path):
+    path = tmp_path / "prompts.jsonl"
+    for column in ("prompt", "text"):
+        path.write_text(f'{{"{column}": "Tell a story."}}\n')
+        assert read_prompts(str(path)) == ["Tell a story."]
+    path.write_text('{"question": "Why?"}\n')
+    with pytest.raises(PivotmarkError, match=r"'question'.*call it 'prompt'"):
+        read_prompts(str(path))

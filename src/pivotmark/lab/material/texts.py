@@ -90,11 +90,17 @@ def model_identity(name: str) -> Any:
 
 
 def read_prompts(path: str | None) -> list[str]:
-    """One prompt per document, as `detect` reads them."""
+    """One prompt per document, as `detect` reads them, or per row of a column `prompt`."""
     documents = list(read_inputs([path])) if path else []
+    if path and any(document.error for document in documents):
+        named = list(read_inputs([path], column="prompt"))
+        documents = named if any(document.text for document in named) else documents
     for document in documents:
         if document.error or not document.text:
-            raise PivotmarkError(f"prompt {document.id}: {document.error or 'it has no text'}")
+            cause = (document.error or "it has no text").replace(
+                "choose one with --column", "call it 'prompt' or 'text'"
+            )
+            raise PivotmarkError(f"prompt {document.id}: {cause}")
     return [str(document.text) for document in documents]
 
 
