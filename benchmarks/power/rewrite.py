@@ -16,6 +16,7 @@ import numpy as np
 
 from pivotmark import Key, Verifier
 from pivotmark.rewrite.defaults import EMBEDDING_MODEL, ENTAILMENT_MODEL
+from pivotmark.rewrite.fixed import QUOTATION
 from pivotmark.rewrite.layout import paragraphs
 from pivotmark.rewrite.manuscript import Manuscript
 from pivotmark.rewrite.meaning import MeaningCheck
@@ -32,12 +33,12 @@ def opening(text, words):
     return text[: next((end for end in ends if len(text[:end].split()) >= words), None)]
 
 
-def human_texts(folder, kind):
+def human_texts(folder, kind, seed):
     """Of 200 to 259 words."""
     with (folder / f"{kind}.jsonl").open() as file:
         texts = [opening(json.loads(line)["text"], 200) for line in file]
     fitting = [text for text in texts if 200 <= len(text.split()) < 260]
-    return random.Random(2).sample(fitting, len(fitting))
+    return random.Random(seed).sample(fitting, len(fitting))
 
 
 class Saved:
@@ -74,6 +75,10 @@ def changed(text, count, rng):
     return " ".join(words)
 
 
+def free_words(done):
+    return sum(len(QUOTATION.sub("", part.original).split()) for part in done.parts)
+
+
 def report(name, done):
     logs = np.array([each.result.log10_pvalue for each in done])
     edits = sum(len(part.edits) for each in done for part in each.parts)
@@ -107,12 +112,13 @@ def main():
     parser.add_argument("--upstream")
     parser.add_argument("--tokenizer", help="for keys on tokens")
     parser.add_argument("--texts", type=int, default=10, help="of each kind")
+    parser.add_argument("--seed", type=int, default=3, help="for the choice of texts")
     parser.add_argument("--keys", type=int, default=3, help="for each text")
     parser.add_argument("--attempts", type=int, default=Effort().attempts)
     parser.add_argument("--max-risk", type=float, default=Effort().most_risk)
     parser.add_argument("--pairs", type=Path, help="a file for each changed part, to be labelled")
     args = parser.parse_args()
-    texts = {kind: human_texts(args.human, kind) for kind in KINDS}
+    texts = {kind: human_texts(args.human, kind, args.seed) for kind in KINDS}
     if args.answers:
         texts["chat"] = [json.loads(row)["text"] for row in args.answers.read_text().splitlines()]
     saved = args.wordings and Saved(args.wordings, args.model, args.upstream)
@@ -127,6 +133,7 @@ def main():
         report(kind, [done for _, done in keyed[first:]])
     done = [done for _, done in keyed]
     report("all", done)
+    report("with 180 words outside quotations and code", [d for d in done if free_words(d) >= 180])
     report_damage(keyed)
     others = (Verifier(numbered_key(next(numbers), args.tokenizer)) for _ in range(200))
     logs = np.array([r.log10_pvalue for v in others for r in v.check_many(d.text for d in done)])

@@ -75,6 +75,11 @@ def test_the_good_phrases_of_a_bad_wording_are_kept_apart():
     assert allowed(original, wording, kind="unlisted") == {"The firm may mend the dam in 2019."}
 
 
+def test_no_word_is_said_twice():
+    assert "We buy and buy land." not in allowed("We buy and purchase land.")
+    assert "We buy land." in allowed("We purchase land.")
+
+
 def test_words_never_trade_places():
     assert not allowed("The cats chased the dogs.", "The dogs chased the cats.", kind="unlisted")
 
@@ -107,7 +112,12 @@ def test_votes_are_the_share_of_the_wordings_that_agree():
         ("The fire spread quickly.", "The fire quickly spread."),
         ("Mend the roof of the barn.", "Mend the barn's roof."),
         ("If it rains, we stay.", "If it rains, then we stay."),
-        ("It is a well-built barn.", "It is a well built barn."),
+        ("It rained, and we stayed.", "It rained; we stayed."),
+        ("It is for cows and sheep.", "It is for both cows and sheep."),
+        ("It is for cows and sheep.", "It is for cows and for sheep."),
+        ("We came to sow and reap.", "We came to sow and to reap."),
+        ("We came to sow.", "We came in order to sow."),
+        ("We shut down the mill.", "We shut the mill down."),
     ],
 )
 def test_articles_endings_capitals_and_grammar_fit(original, expected):

@@ -67,9 +67,9 @@ def test_a_synonym_in_another_sense_is_the_greater_risk(risks, frame, old, good,
 def test_branches_read_as_whole_sentences_do(risks):
     texts = [edited(FLOOD, [edit]) for edit in offers(FLOOD)]
     together = risks._fluency.changes("\n", FLOOD, texts)
-    alone = np.vstack([risks._fluency.changes("\n", FLOOD, [text]) for text in texts[::5]])
+    alone = np.vstack([risks._fluency.changes("\n", FLOOD, [text]) for text in texts[::2]])
     assert len(alone) > 2
-    assert together[::5] == pytest.approx(alone, abs=0.6)  # by rounding, on some processors
+    assert together[::2] == pytest.approx(alone, abs=0.6)  # by rounding, on some processors
 
 
 def test_a_local_model_supplies_wordings_that_line_up():

@@ -30,7 +30,7 @@ def seals(key, texts):
 def specified(secret, text):
     ids, hashes = WORDS.encode([text]).ids.tolist(), []
     for end in range(1, len(ids) + 1):
-        run = ids[max(end - 40, 0) : end]
+        run = ids[max(end - 80, 0) : end]
         hashes.append(reduce(lambda h, word: (h + word) * 0x9E3779B97F4A7C15 % 2**64, run, 0))
     kept = np.array([*dict.fromkeys(h for h in hashes if h < 2**62)], np.int64)
     numbers = Native(hashlib.sha256(b"pivotmark seals 1" + secret).digest()[:16], 0)

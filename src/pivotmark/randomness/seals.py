@@ -17,7 +17,7 @@ from pivotmark.units.batch import TokenBatch
 from pivotmark.wrapping import GOLDEN, add, shift_right, times, to_int64
 
 _DOMAIN = b"pivotmark seals 1"
-_RUN = 40  # words
+_RUN = 80  # words
 _CLEAR_BITS = 2  # at the top of a run's hash, if it has a seal
 
 

@@ -30,7 +30,7 @@ _NUMBER = re.compile(
     re.IGNORECASE,
 )
 _MEASURE = re.compile(rf"(?:{_NUMBER.pattern})[ -]\w+", re.IGNORECASE)  # as in "3 weeks"
-_WORDS_ALONE = re.compile(r"\w+(?:(?:, |[ '’-])\w+)*,?")
+_WORDS_ALONE = re.compile(r"\w+(?:(?:, |[ '’-])\w+)*[,;]?")
 # A name that is also a word, such as "Grant", seldom has an ending, or a small word after it.
 _PLAIN_OPENING = re.compile(
     r"[A-Z][a-z]+(?:(?<=[a-z]{4}ly)|(?<=[a-z]{3}(?:ing|ion))|(?<=[a-z]{3}ed)"

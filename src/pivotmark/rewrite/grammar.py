@@ -103,7 +103,7 @@ def _words(phrase: str) -> list[str]:
     phrase = phrase.lower().replace("’", "'")
     for short, long in _CONTRACTIONS.items():
         phrase = re.sub(short, long, phrase)
-    return phrase.split()
+    return re.findall(r"[\w'-]+", phrase)
 
 
 def _outline(phrase: str) -> list[tuple[str, str] | None]:

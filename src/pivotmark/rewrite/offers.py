@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pivotmark.rewrite.edits import Edit, apostrophe_of, edits_between, fitted
 from pivotmark.rewrite.fixed import what_changed
-from pivotmark.rewrite.grammar import grammar_changed
+from pivotmark.rewrite.grammar import content_words, grammar_changed
 from pivotmark.rewrite.patterns import PATTERN_KINDS, pattern_edits
 from pivotmark.rewrite.replacements import SENSES, listed_edits
 
@@ -35,10 +35,16 @@ def offers(original: str, wordings: Iterable[str] = (), apostrophe: str = "") ->
     lines = [line.strip() for wording in wordings for line in wording.splitlines()]
     lines = [line for line in lines if 0 < len(line) <= _LONGEST * len(original)]
     votes = Counter(edit for line in lines for edit in {*map(typed, edits_between(original, line))})
-    found = {}
+    found, present = {}, {*content_words(original)}
     for edit in sorted({*kinds, *votes}):
         fault = what_changed(original, edit)
+        if _gained(edit) & present:
+            fault = fault or "repetition"  # as "pledges and promises" would become
         if edit not in kinds:
             fault = fault or grammar_changed(edit.old, edit.new)
         found[edit] = Offer(kinds.get(edit, UNLISTED), votes[edit] / (len(lines) or 1), fault)
     return found
+
+
+def _gained(edit: Edit) -> set[str]:
+    return {*content_words(edit.new)} - {*content_words(edit.old)}

@@ -23,6 +23,7 @@ _NAMES = {
     "AUXILIARY": r"\b(?:is|are|was|were|has|have|had|can|will|may|should|could|would|must|be)\b",
     "JOIN": r"\b(?:and|or)\b",
 }
+_REPEATED = ("of", "in", "for", "with", "from", "on")
 _ORDERS = [r"\3, \2\4 \5", r"\2, \5\4 \3", r"\3, \5\4 \2", r"\5, \2\4 \3", r"\5, \3\4 \2"]
 
 # By kind: what is matched, and what may take the place of the first group.
@@ -50,7 +51,20 @@ _PATTERNS: dict[str, dict[str, list[str]]] = {
         r"(\bthe (WORD) of (WORD(?: WORD)?))(?<!s)CLOSES": [r"the \3 \2"],
     },
     "then": {r"^If [^,]*?(\w+,) (?!then)[a-zI]": [r"\1 then"]},
-    "hyphen": {r"(?<![\w-])(([a-z]{3,})-([a-z]{2,}))(?![\w-])": [r"\2 \3"]},
+    "clauses": {r"(\b(\w+), and) SUBJECT": [r"\2;"]},
+    "both": {"OPENS(?<!both )(?<!between )(?<!and )(WORD) and WORDCLOSES": [r"both \1"]},
+    "purpose": {
+        r"(?:WORD|\b(?:it|them)|,) (to) (?:WORD|be\b)": ["in order to"],
+        "^(To) WORD": ["in order to"],
+    },
+    "again": {
+        r"\bto WORD(?: \S+){0,4}? (JOIN) WORD": [r"\1 to"],
+        **{rf"\b{word} (?:OWNER )?WORD(?: WORD)? (JOIN) ": [rf"\1 {word}"] for word in _REPEATED},
+    },
+    "particle": {
+        "WORD ((up|out|down|off|back) (OWNER WORD))CLOSES": [r"\3 \2"],
+        "WORD ((OWNER WORD) (up|out|down|off|back))CLOSES": [r"\3 \2"],
+    },
 }
 PATTERN_KINDS = tuple(_PATTERNS)
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from pivotmark.rewrite.edits import Edit
 from pivotmark.rewrite.inflection import Forms, noun_forms, verb_forms
 
-SENSES = ("any sense", "usual sense", "some senses")  # in which a replacement is right
+SENSES = ("any sense", "usual sense", "near")  # in which a replacement is exact, or that it is not
 
 _WORD = re.compile(r"\w+(?:['’-]\w+)*")
 _LONGEST = 8  # words in a listed phrase

@@ -26,9 +26,15 @@ Compare = Callable[[str, str], "Closeness"]
 Weigh = Callable[[str, str, Mapping[Edit, Offer]], Floats]  # as `Risks`
 Advance = Callable[[int], None]  # is told of each attempt on a part
 
-_PRICES = (24.0, 12.0, 6.0, 3.0)  # nats of evidence that a whole fact is worth, tried in turn
-_LEAST_RISK = 0.005  # no edit is free
-_AMPLE = -6.0  # a log10 p that needs no further edit
+_PRICES = (
+    100.0,
+    60.0,
+    35.0,
+    20.0,
+    10.0,
+)  # nats of evidence that a whole fact is worth, tried in turn
+_LEAST_RISK = 0.003  # no edit is free
+_AMPLE = -5.0  # a log10 p that needs no further edit
 _LEAST_ENTAILMENT = 0.9
 _SEARCHES = 5  # at one price, each without the edits that spoilt the last
 _BEFORE = 200  # characters that lead up to a part
@@ -152,6 +158,8 @@ class Rewriter:
         """The best edits whose sentences pass. The models are slow, so they see only winners."""
         for _ in range(_SEARCHES):
             parts = self._searched(price)
+            if price != _PRICES[-1] and _log10_pvalue(self._checked(parts)) > _AMPLE:
+                return self._manuscript.parts()  # a lower price comes next
             failed = [at for at, part in enumerate(parts) if not self._passes(at, part)]
             if not failed:
                 break

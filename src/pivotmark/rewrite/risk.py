@@ -12,12 +12,11 @@ from pivotmark.assist.weights import layer, softmax
 from pivotmark.rewrite.edits import Edit, edited
 from pivotmark.rewrite.fluency import Fluency
 from pivotmark.rewrite.grammar import content_words
-from pivotmark.rewrite.offers import KINDS, UNLISTED, Offer
+from pivotmark.rewrite.offers import KINDS, Offer
 
 WEIGHTS = Path(__file__).with_name("risk_weights.npz")
-GRADES = {"ok": 0.0, "slip": 0.15, "wrong": 1.0}  # and the harm of each
+GRADES = {"ok": 0.0, "slip": 0.08, "wrong": 1.0}  # and the harm of each
 
-_GROSS = 2  # a model's own mistakes, such as "niece" for "sister", are worse than the list's
 _LEAD_IN = 120  # characters before the sentence that the model reads
 
 
@@ -29,8 +28,7 @@ class Risks:
     def __call__(self, before: str, original: str, offered: Mapping[Edit, Offer]) -> Floats:
         """Each edit's expected harm. `before` is the text that leads up to the sentence."""
         hidden = np.tanh(layer(self.features(before, original, offered), self._weights["hidden"]))
-        harms = softmax(layer(hidden, self._weights["grades"])) @ np.array([*GRADES.values()])
-        return harms * [_GROSS if offer.kind == UNLISTED else 1 for offer in offered.values()]
+        return softmax(layer(hidden, self._weights["grades"])) @ np.array([*GRADES.values()])
 
     def features(self, before: str, original: str, offered: Mapping[Edit, Offer]) -> Floats:
         lead_in = before if len(before) < _LEAD_IN else before[-_LEAD_IN:].partition(" ")[2]
@@ -52,7 +50,7 @@ def _plain(original: str, edit: Edit, offer: Offer) -> list[float]:
         offer.votes,
         *(min(phrase.count(" "), 3) for phrase in (edit.old, edit.new)),
         *(min(len(words), 2) for words in (old - new, new - old)),
-        *(bool(words & rest) for words in (old - new, new - old)),  # a term, or a repetition
+        bool((old - new) & rest),  # perhaps a term
         *(bool(content_words(" ".join(word))) for word in neighbours),  # perhaps one term with it
         not before,
     ]

@@ -14,7 +14,7 @@ from pivotmark.keys.key import Key
 from pivotmark.rewrite.edits import Edit
 from pivotmark.rewrite.strength import strengths
 
-_AROUND = 360  # characters that a pivot may depend on
+_CHARACTERS_PER_UNIT = 10  # of a pivot's context; generous, since a cut one is scored wrongly
 _BEAM = 256
 _HOPE = 0.4  # of the strength that lies ahead of a path; a later edit may draw that afresh
 
@@ -32,8 +32,8 @@ def best_edits(key: Key, text: str, prices: Mapping[Edit, float]) -> list[Edit]:
     starting: dict[int, list[Edit]] = defaultdict(list)
     for edit in prices:
         starting[edit.start].append(edit)
-    starts = sorted(starting)
-    paths = [_Path(0.0, start, text[max(start - _AROUND, 0) : start]) for start in starts[:1]]
+    starts, around = sorted(starting), _CHARACTERS_PER_UNIT * (key.scheme.source.reach + 4)
+    paths = [_Path(0.0, start, text[max(start - around, 0) : start]) for start in starts[:1]]
     for start, following in zip(starts, [*starts[1:], len(text)], strict=False):
         grown = []
         for path in paths:
@@ -44,7 +44,7 @@ def best_edits(key: Key, text: str, prices: Mapping[Edit, float]) -> list[Edit]:
                 grown.append(
                     (edited, edit.new + text[edit.end : following], max(edit.end, following))
                 )
-        paths = _best(key, text, grown)
+        paths = _best(key, text, grown, around)
     best = max(paths, key=lambda path: path.worth, default=None)
     edits = []
     while best and best.edit:
@@ -53,16 +53,16 @@ def best_edits(key: Key, text: str, prices: Mapping[Edit, float]) -> list[Edit]:
     return edits[::-1]
 
 
-def _best(key: Key, text: str, grown: list[tuple[_Path, str, int]]) -> list[_Path]:
+def _best(key: Key, text: str, grown: list[tuple[_Path, str, int]], around: int) -> list[_Path]:
     """The paths with their next piece of text, and of those that end alike only the best."""
     tails = [path.tail for path, _, _ in grown]
     written = [path.tail + piece for path, piece, _ in grown]
-    ahead = [path.tail + piece + text[place : place + _AROUND] for path, piece, place in grown]
+    ahead = [path.tail + piece + text[place : place + around] for path, piece, place in grown]
     before, now, later = (strengths(key, texts) for texts in (tails, written, ahead))
     worths = np.array([path.worth for path, _, _ in grown]) + now - before
     kept: dict[tuple[str, int], _Path] = {}
     for index in np.argsort(-worths - _HOPE * (later - now), kind="stable").tolist():
-        (path, _, place), tail = grown[index], written[index][-_AROUND:]
+        (path, _, place), tail = grown[index], written[index][-around:]
         kept.setdefault((tail, place), _Path(worths[index], place, tail, path.edit, path.before))
         if len(kept) == _BEAM:
             break
