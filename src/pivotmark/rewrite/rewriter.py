@@ -26,13 +26,9 @@ Compare = Callable[[str, str], "Closeness"]
 Weigh = Callable[[str, str, Mapping[Edit, Offer]], Floats]  # as `Risks`
 Advance = Callable[[int], None]  # is told of each attempt on a part
 
-_PRICES = (
-    100.0,
-    60.0,
-    35.0,
-    20.0,
-    10.0,
-)  # nats of evidence that a whole fact is worth, tried in turn
+# The nats of evidence that an edit of the most risk must add, tried in turn. A high limit with a
+# high price beats a low one: a risky edit is then made only where it spares several others.
+_PRICES = (16.0, 10.0, 6.0, 3.5, 2.0)
 _LEAST_RISK = 0.003  # no edit is free
 _AMPLE = -5.0  # a log10 p that needs no further edit
 _LEAST_ENTAILMENT = 0.9
@@ -74,7 +70,7 @@ class Effort:
     least_similarity: float = defaults.MIN_SIMILARITY
 
     def __post_init__(self) -> None:
-        if self.attempts < 1 or not (0 <= self.least_similarity <= 1 and 0 <= self.most_risk <= 1):
+        if self.attempts < 1 or not (0 <= self.least_similarity <= 1 and 0 < self.most_risk <= 1):
             raise PivotmarkError(
                 "attempts must be 1 or more, and the risk and the similarity from 0 to 1"
             )
@@ -170,7 +166,7 @@ class Rewriter:
     def _searched(self, price: float) -> list[ProsePart]:
         starts, parts = self._manuscript.starts, self._manuscript.parts()
         prices = {
-            edit.moved(starts[at]): price * max(risk, _LEAST_RISK)
+            edit.moved(starts[at]): price * max(risk, _LEAST_RISK) / self._effort.most_risk
             for at, choices in self._choices.items()
             for edit, risk in choices.risks.items()
         }
