@@ -46,6 +46,7 @@ bench: $(VENV)/dev.ready
 	$(BENCH).speed.receipts
 	$(BENCH).speed.forgery
 	$(BENCH).speed.meaning $(DATA)
+	$(BENCH).speed.rewrite $(DATA)
 	$(BENCH).speed.proxy
 	$(BENCH).speed.proxy --memory
 

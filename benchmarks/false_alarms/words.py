@@ -38,10 +38,12 @@ def main():
     parser.add_argument("data", type=Path, help="the folder that holds human/")
     parser.add_argument("--keys", type=int, default=300)
     parser.add_argument("--width", type=int, default=2)
+    parser.add_argument("--seals", action="store_true", help="in place of the mark on words")
     args = parser.parse_args()
     rng = np.random.default_rng(0)
     secrets = (rng.bytes(16).hex() for _ in range(args.keys))
     keys = [Key.new(settings={"secret": each, "context_width": args.width}) for each in secrets]
+    keys = [key.seals for key in keys] if args.seals else keys
     print(f"{'':15}{'checks':>8}  rate / level at {LEVELS}; keys within twice 0.05 (and with")
     print(
         f"{'':25}nothing shared); correlation; the 95th percentile key's rate / 1e-4, auto and ars"

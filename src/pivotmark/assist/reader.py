@@ -110,7 +110,8 @@ class Reader:
         ):
             log_probs = self._model.network.get_output_embeddings()(states).log_softmax(1)
             emitted = log_probs.gather(1, own)[:, 0]
-            values, rivals = _likeliest(log_probs.scatter_(1, own, -torch.inf))
+            log_probs[range(len(own)), own[:, 0]] = -torch.inf  # far quicker than `scatter_`
+            values, rivals = _likeliest(log_probs)
             parts.append((emitted.float(), rivals, values.float()))
         return tuple(torch.cat(column) for column in zip(*parts, strict=True))
 
