@@ -27,7 +27,7 @@ def examples(path):
         offered = offers(row["original"], row["wordings"])
         if own := {edit: offered[edit] for edit in graded if edit in offered}:
             features.append(risks.features(row["before"], row["original"], own))
-            grades += [[*GRADES].index(graded[edit]) for edit in own]
+            grades += [GRADES.index(graded[edit]) for edit in own]
     return np.concatenate(features), np.array(grades)
 
 

@@ -124,6 +124,12 @@ def test_articles_endings_capitals_and_grammar_fit(original, expected):
     assert expected in allowed(original)
 
 
+def test_no_edit_brings_in_a_form_of_be_that_may_not_agree():
+    texts = allowed("The towns depend on it, and they are aware of that.")
+    assert texts
+    assert not any({"am", "be"} & {*text.split()} for text in texts)
+
+
 def test_a_verb_that_hides_its_tense_stays():
     assert not {"They place it there.", "They placed it there."} & allowed("They put it there.")
 

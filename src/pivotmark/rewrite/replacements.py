@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
+from itertools import cycle
 from pathlib import Path
 
 from pivotmark.rewrite.edits import Edit
@@ -38,8 +39,10 @@ def _replacements() -> dict[str, dict[str, str]]:
     table: dict[str, dict[str, str]] = defaultdict(dict)
     for kind, head, replacement, senses in _entries():
         for olds, news in zip(_forms(kind, head), _forms(kind, replacement), strict=True):
-            for old in olds:
-                table[old] |= {new: senses for new in news if new not in (old, *table[old])}
+            # A verb has one word for a form, but "be" has several, which pair off.
+            for old, new in zip(olds, cycle(news)):
+                if new != old:
+                    table[old].setdefault(new, senses)
     return table
 
 

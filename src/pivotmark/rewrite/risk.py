@@ -15,8 +15,9 @@ from pivotmark.rewrite.grammar import content_words
 from pivotmark.rewrite.offers import KINDS, Offer
 
 WEIGHTS = Path(__file__).with_name("risk_weights.npz")
-GRADES = {"ok": 0.0, "slip": 0.08, "wrong": 1.0}  # and the harm of each
+GRADES = ("ok", "slip", "wrong")
 
+_SURE_SLIP = 0.25  # against a changed fact. A doubtful one is at worst clumsy, and counts far less
 _LEAD_IN = 120  # characters before the sentence that the model reads
 
 
@@ -28,7 +29,8 @@ class Risks:
     def __call__(self, before: str, original: str, offered: Mapping[Edit, Offer]) -> Floats:
         """Each edit's expected harm. `before` is the text that leads up to the sentence."""
         hidden = np.tanh(layer(self.features(before, original, offered), self._weights["hidden"]))
-        return softmax(layer(hidden, self._weights["grades"])) @ np.array([*GRADES.values()])
+        _, slip, wrong = softmax(layer(hidden, self._weights["grades"])).T
+        return wrong + _SURE_SLIP * slip**2
 
     def features(self, before: str, original: str, offered: Mapping[Edit, Offer]) -> Floats:
         lead_in = before if len(before) < _LEAD_IN else before[-_LEAD_IN:].partition(" ")[2]
