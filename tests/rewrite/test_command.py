@@ -73,7 +73,7 @@ def test_new_words_get_the_apostrophe_of_the_whole_text(no_judges, prose, title,
         (("-o", "nowhere/out.md"), "cannot write"),
         (("--attempts", 0), "attempts must be"),
         (("--min-similarity", 2), "from 0 to 1"),
-        (("--max-risk", "nan"), "from 0 to 1"),
+        (("--max-risk", "nan"), "above 0"),
     ],
 )
 def test_a_wrong_call_asks_nothing_and_leaves_the_input(call, endpoint, tmp_path, args, cause):

@@ -69,6 +69,19 @@ def test_the_search_finds_the_best_of_all_combinations(make, reword):
         )
 
 
+def test_a_long_stretch_without_edits_is_read_once_and_not_for_each_path(prose, monkeypatch):
+    read, text = [], f"{prose[:400]} {'x y z ' * 50_000}"
+    prices = dict.fromkeys(offers(prose[:400]), 0.1)
+
+    def counted(key, texts):
+        read.extend(len(each) for each in texts if len(each) > 10_000)
+        return strengths(key, texts)
+
+    monkeypatch.setattr(search, "strengths", counted)
+    assert search.best_edits(word_key(0).seals, text, prices)
+    assert len(read) == 2
+
+
 def test_a_payload_is_carried(prose, rewritten):
     key = word_key(0, "payload", payload_bits=4).with_payload(9)
     assert rewritten(key, prose).result.payload.value == 9

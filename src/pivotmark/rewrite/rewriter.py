@@ -72,7 +72,7 @@ class Effort:
     def __post_init__(self) -> None:
         if self.attempts < 1 or not (0 <= self.least_similarity <= 1 and 0 < self.most_risk <= 1):
             raise PivotmarkError(
-                "attempts must be 1 or more, and the risk and the similarity from 0 to 1"
+                "attempts must be 1 or more, the similarity from 0 to 1, and the risk above 0 to 1"
             )
 
 
@@ -131,11 +131,10 @@ class Rewriter:
         """A sentence that holds the key's secret is never shown to a model."""
         manuscript, guard = self._manuscript, self._verifier.guard
         marked = self._verifier.check(manuscript.unwrapped).passages
+        placed = zip(manuscript.starts, manuscript.parts(), strict=True)
         return [
             at
-            for at, (start, part) in enumerate(
-                zip(manuscript.starts, manuscript.parts(), strict=True)
-            )
+            for at, (start, part) in enumerate(placed)
             if guard.to_show(Document(text=part.original)).text == part.original
             and not any(each.start <= start + len(part.original) / 2 < each.end for each in marked)
         ]

@@ -6,6 +6,7 @@ the dice. The edits form a lattice, which a beam searches from left to right.
 
 from collections import defaultdict
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -32,9 +33,13 @@ def best_edits(key: Key, text: str, prices: Mapping[Edit, float]) -> list[Edit]:
     starting: dict[int, list[Edit]] = defaultdict(list)
     for edit in prices:
         starting[edit.start].append(edit)
-    starts, around = sorted(starting), _CHARACTERS_PER_UNIT * (key.scheme.source.reach + 4)
-    paths = [_Path(0.0, start, text[max(start - around, 0) : start]) for start in starts[:1]]
-    for start, following in zip(starts, [*starts[1:], len(text)], strict=False):
+    around = _CHARACTERS_PER_UNIT * (key.scheme.source.reach + 4)
+    stops = [*sorted(starting), len(text)]
+    # All paths become one early in a long stretch without edits, so the rest is read only once.
+    stops += [at + 2 * around for at, following in pairwise(stops) if following - at > 3 * around]
+    stops.sort()
+    paths = [_Path(0.0, stops[0], text[max(stops[0] - around, 0) : stops[0]])]
+    for start, following in pairwise(stops):
         grown = []
         for path in paths:
             grown.append((path, text[path.place : following], max(path.place, following)))
@@ -45,8 +50,8 @@ def best_edits(key: Key, text: str, prices: Mapping[Edit, float]) -> list[Edit]:
                     (edited, edit.new + text[edit.end : following], max(edit.end, following))
                 )
         paths = _best(key, text, grown, around)
-    best = max(paths, key=lambda path: path.worth, default=None)
     edits = []
+    best: _Path | None = max(paths, key=lambda path: path.worth)
     while best and best.edit:
         edits.append(best.edit)
         best = best.before
