@@ -2,6 +2,7 @@ import asyncio
 import json
 import re
 
+import numpy as np
 import pytest
 from marking import word_key
 
@@ -58,7 +59,13 @@ def test_it_says_why_nothing_changed(call, prose, change, cause):
 
 
 @pytest.mark.parametrize(("title", "used", "unused"), [("Ann’s", "’", "'"), ("“Ann's”", "'", "’")])
-def test_new_words_get_the_apostrophe_of_the_whole_text(no_judges, prose, title, used, unused):
+def test_new_words_get_the_apostrophe_of_the_whole_text(
+    no_judges, prose, monkeypatch, title, used, unused
+):
+    def contractions_only(before, original, offered):
+        return np.array([0.01 if {*"'’"} & {*edit.new} else 1 for edit in offered])
+
+    monkeypatch.setattr("pivotmark.rewrite.risk.Risks", lambda: contractions_only)
     text = prose.replace("The ", "We do not know that it is ")
     _, body = rewrite_text(f"# {title} farm\n{text}", KEY).text.split("\n")
     assert (used in body, unused in body) == (True, False)
