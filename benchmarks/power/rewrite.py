@@ -112,7 +112,7 @@ def main():
     parser.add_argument("--upstream")
     parser.add_argument("--tokenizer", help="for keys on tokens")
     parser.add_argument("--texts", type=int, default=10, help="of each kind")
-    parser.add_argument("--seed", type=int, default=4, help="for the choice of texts")
+    parser.add_argument("--seed", type=int, default=5, help="for the choice of texts")
     parser.add_argument("--keys", type=int, default=3, help="for each text")
     parser.add_argument("--attempts", type=int, default=Effort().attempts)
     parser.add_argument("--max-risk", type=float, default=Effort().most_risk)

@@ -148,6 +148,7 @@ def test_reading_only_what_is_in_doubt_never_lowers_a_pvalue():
             written(key, 10) + HUMAN[:90],
         ]
         whole = resolve("auto")(checker.evidence(texts)).log_pvalue / math.log(10)
+        whole = np.minimum(whole - math.log10(0.95), 0)  # seals have the rest of the level
         chosen = np.array([result.log10_pvalue for result in checker.check_many(texts)])
         assert (chosen >= whole - 1e-9).all()
         read_whole += np.isclose(chosen, whole).sum()

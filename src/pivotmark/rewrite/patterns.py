@@ -51,7 +51,7 @@ _PATTERNS: dict[str, dict[str, list[str]]] = {
         r"(\bthe (WORD) of (WORD(?: WORD)?))(?<!s)CLOSES": [r"the \3 \2"],
     },
     "then": {r"^If [^,]*?(\w+,) (?!then)[a-zI]": [r"\1 then"]},
-    "clauses": {r"(\b(\w+), and) SUBJECT": [r"\2;"]},
+    "clauses": {r"(\b(\w+), and) (?!the\b)SUBJECT": [r"\2;"]},  # "the" may go on a list
     "both": {"OPENS(?<!both )(?<!between )(?<!and )(WORD) and WORDCLOSES": [r"both \1"]},
     "purpose": {
         r"(?:WORD|\b(?:it|them)|,) (to) (?:WORD|be\b)": ["in order to"],
