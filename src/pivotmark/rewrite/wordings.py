@@ -1,26 +1,23 @@
 """Other wordings of a sentence, from a local model or any chat endpoint. Neither sees the key."""
 
-import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from itertools import cycle
-from typing import TypeVar
 
 from pivotmark.errors import PivotmarkError
 from pivotmark.generate.upstream.answer import together
 from pivotmark.upstream.blocking import wait_for
 from pivotmark.upstream.client import Client, Json, UpstreamError, own_authorization
-from pivotmark.upstream.probing import first_model
+from pivotmark.upstream.openai_api import CHAT
+from pivotmark.upstream.probing import first_model, patiently
 
 Wordings = Callable[[str], Sequence[str]]  # several of one sentence, and new ones at each call
-
-_Reply = TypeVar("_Reply")
 
 AT_ONCE = 8
 
 _ROLES = ("user", "assistant")
-_CHAT = "/v1/chat/completions"
 _SAMPLING = {"temperature": 0.9, "top_p": 0.95}
 _WAITS = (1, 2, 4, 8, 16, 32)  # seconds, while a server is busy or loads its model
+_BUSY = (429, 503)
 
 _TASK = """\
 Reword this sentence. Keep its exact meaning, its tense and its word order, but replace many words \
@@ -101,7 +98,9 @@ class _Served:
         async def add() -> None:
             found.append(await self._one(sentence))
 
-        self._model = self._model or await _patiently(lambda: first_model(self._client))
+        self._model = self._model or await patiently(
+            lambda: first_model(self._client), _WAITS, _BUSY
+        )
         await together(add() for _ in range(AT_ONCE))
         return found
 
@@ -120,18 +119,7 @@ class _Served:
         return await self._answer(request)
 
     async def _answer(self, request: Json) -> str:
-        return _content(await _patiently(lambda: self._client.call(_CHAT, request)))
-
-
-async def _patiently(ask: Callable[[], Awaitable[_Reply]]) -> _Reply:
-    for wait in _WAITS:
-        try:
-            return await ask()
-        except UpstreamError as error:
-            if error.status not in (429, 503):
-                raise
-        await asyncio.sleep(wait)
-    return await ask()
+        return _content(await patiently(lambda: self._client.call(CHAT, request), _WAITS, _BUSY))
 
 
 def _content(reply: Json) -> str:

@@ -1,7 +1,7 @@
 """Which kind of server an upstream is, and which model it serves."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Container, Iterable
 from typing import Literal, NamedTuple, TypeVar
 from urllib.parse import quote
 
@@ -9,7 +9,7 @@ from pivotmark.errors import PivotmarkError
 from pivotmark.upstream.client import Client, Json, UpstreamError, UpstreamFailure
 
 Found = TypeVar("Found")
-_SECONDS_TO_LOAD = 120
+_WAITS_TO_LOAD = (0.25,) * 480  # two minutes
 
 
 class Served(NamedTuple):
@@ -54,12 +54,18 @@ async def if_served(client: Client, path: str, body: Json | None = None) -> Json
 
 async def once_loaded(probe: Callable[[], Awaitable[Found]]) -> Found:
     """Try again while the server is loading its model."""
-    waited = 0.0
-    while True:
+    return await patiently(probe, _WAITS_TO_LOAD, (503,))
+
+
+async def patiently(
+    ask: Callable[[], Awaitable[Found]], waits: Iterable[float], statuses: Container[int]
+) -> Found:
+    """Ask again after each of the `waits`, in seconds, while the refusal has one of `statuses`."""
+    for wait in waits:
         try:
-            return await probe()
+            return await ask()
         except UpstreamError as error:
-            if error.status != 503 or waited >= _SECONDS_TO_LOAD:
+            if error.status not in statuses:
                 raise
-        await asyncio.sleep(0.25)
-        waited += 0.25
+        await asyncio.sleep(wait)
+    return await ask()
