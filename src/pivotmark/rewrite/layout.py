@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
@@ -73,15 +73,6 @@ def paragraphs(text: str) -> Iterator[Paragraph]:
         if own[0].start >= body and all(line.text and line.column >= 0 for line in own):
             for block in _blocks(own):
                 yield from _rejoined(block, text)
-
-
-def with_paragraphs(text: str, replaced: Mapping[Paragraph, str]) -> str:
-    """The file with these paragraphs, which are in order, in other words."""
-    pieces, done = [], 0
-    for paragraph, words in replaced.items():
-        pieces += [text[done : paragraph.start], paragraph.laid_out(words)]
-        done = paragraph.end
-    return "".join([*pieces, text[done:]])
 
 
 def _blocks(lines: list[Paragraph]) -> list[list[Paragraph]]:

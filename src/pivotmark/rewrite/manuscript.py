@@ -1,17 +1,17 @@
 """A text to be rewritten: read from a file, taken apart and put together again."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import nullcontext
-from itertools import groupby
 
 from pivotmark.documents.formats import reader_name
 from pivotmark.documents.inputs import STDIN
 from pivotmark.documents.readers.plain import decode
 from pivotmark.documents.readers.source import InputFile
 from pivotmark.errors import PivotmarkError
-from pivotmark.rewrite.edits import apostrophe_of
-from pivotmark.rewrite.layout import paragraphs, with_paragraphs
+from pivotmark.rewrite.edits import Edit, apostrophe_of, edited
+from pivotmark.rewrite.layout import Paragraph, paragraphs
 from pivotmark.rewrite.outcome import ProsePart
 from pivotmark.rewrite.parts import parts
 
@@ -55,13 +55,12 @@ class Manuscript:
         return [ProsePart(p.line, p.text[start:end]) for p, start, end in self.places]
 
     def with_parts(self, done: Sequence[ProsePart]) -> str:
-        replaced = {}
-        changed = [
-            (*at, part.text) for at, part in zip(self.places, done, strict=True) if part.edits
-        ]
-        for paragraph, own in groupby(changed, key=lambda place: place[0]):
-            text = paragraph.text
-            for _, start, end, words in reversed(list(own)):
-                text = text[:start] + words + text[end:]
-            replaced[paragraph] = text
-        return with_paragraphs(self.text, replaced)
+        within: dict[Paragraph, list[Edit]] = defaultdict(list)
+        for (paragraph, start, _), part in zip(self.places, done, strict=True):
+            for edit in part.edits:
+                within[paragraph].append(edit.moved(start))
+        laid_out = (
+            Edit(p.start, p.end, self.text[p.start : p.end], p.laid_out(edited(p.text, edits)))
+            for p, edits in within.items()
+        )
+        return edited(self.text, laid_out)
